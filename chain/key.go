@@ -1,0 +1,50 @@
+package chain
+
+import (
+	"crypto/rand"
+	"slices"
+
+	"github.com/oasisprotocol/curve25519-voi/primitives/ed25519"
+)
+
+// signingDomain keeps an action's signature from meaning anything to libp2p,
+// which signs handshakes with the same key.
+const signingDomain = "valid/action/1\x00"
+
+// signatureRule is the one rule on every path: the cofactorless equation, with
+// canonical encodings and no small-order key or R. Whatever passes it passes
+// every common Ed25519 library, so verifiers in other languages agree with us.
+var signatureRule = &ed25519.Options{Verify: &ed25519.VerifyOptions{CofactorlessVerify: true}}
+
+// A Key signs for one agent.
+type Key struct{ private ed25519.PrivateKey }
+
+// NewKey returns a random key.
+func NewKey() Key {
+	var seed [ed25519.SeedSize]byte
+	rand.Read(seed[:])
+	return KeyFromSeed(seed)
+}
+
+// KeyFromSeed returns the key with this RFC 8032 seed.
+func KeyFromSeed(seed [ed25519.SeedSize]byte) Key {
+	return Key{ed25519.NewKeyFromSeed(seed[:])}
+}
+
+// Agent returns the public half.
+func (k Key) Agent() Agent { return Agent(k.private[ed25519.SeedSize:]) }
+
+// Private returns the seed followed by the public key, as crypto/ed25519 and
+// libp2p hold it.
+func (k Key) Private() []byte { return slices.Clone(k.private) }
+
+// String shows the agent, so that printing a key never prints the secret.
+func (k Key) String() string { return k.Agent().String() }
+
+func (k Key) sign(body []byte) []byte {
+	return ed25519.Sign(k.private, append([]byte(signingDomain), body...))
+}
+
+func (a Agent) signed(body, signature []byte) bool {
+	return ed25519.VerifyWithOptions(a[:], append([]byte(signingDomain), body...), signature, signatureRule)
+}

@@ -1,0 +1,56 @@
+package dht
+
+import (
+	"context"
+
+	pubsub "github.com/libp2p/go-libp2p-pubsub"
+	pubsubpb "github.com/libp2p/go-libp2p-pubsub/pb"
+	"github.com/libp2p/go-libp2p/core/peer"
+
+	"example.org/valid/chain"
+)
+
+func (d *DHT) startGossip() error {
+	// Announcements are signed actions, so gossip need not sign them again.
+	gossip, err := pubsub.NewGossipSub(d.ctx, d.host,
+		pubsub.WithMessageSignaturePolicy(pubsub.StrictNoSign),
+		pubsub.WithNoAuthor(),
+		pubsub.WithMessageIdFn(func(m *pubsubpb.Message) string {
+			c := chain.Sum(m.GetData())
+			return string(c[:])
+		}),
+		pubsub.WithMaxMessageSize(2*chain.MaxActionSize),
+		pubsub.WithFloodPublish(true),
+	)
+	if err != nil {
+		return err
+	}
+	name := string(d.protocol) + "/announce"
+	err = gossip.RegisterTopicValidator(name, func(_ context.Context, _ peer.ID, m *pubsub.Message) bool {
+		d.closing.RLock()
+		defer d.closing.RUnlock()
+		return d.ctx.Err() == nil && d.ledger.Announced(m.GetData()) == nil
+	})
+	if err != nil {
+		return err
+	}
+	if d.topic, err = gossip.Join(name); err != nil {
+		return err
+	}
+	// The validator has taken each message already, so relaying is enough.
+	_, err = d.topic.Relay()
+	return err
+}
+
+// Announce tells every node that is up of a value. It is best effort, and does
+// not block.
+func (d *DHT) Announce(data []byte) {
+	d.spawn(func() {
+		if !d.pause(linger, nil) {
+			return
+		}
+		if err := d.topic.Publish(d.ctx, data); err != nil {
+			d.log.Debug("cannot announce", "error", err)
+		}
+	})
+}

@@ -1,0 +1,219 @@
+package dht
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/libp2p/go-libp2p/core/event"
+	"github.com/libp2p/go-libp2p/core/network"
+	"github.com/libp2p/go-libp2p/core/peer"
+	"github.com/libp2p/go-libp2p/p2p/host/eventbus"
+)
+
+const (
+	maxRemembered = 32
+	dialTimeout   = 5 * time.Second
+	// Peers that are down are dialled again after minRedial, then ever less often.
+	minRedial = 250 * time.Millisecond
+	maxRedial = 2 * time.Minute
+)
+
+var errOtherNetwork = errors.New("it is on another network: start this node with the --network that its `valid id` prints")
+
+// A roster is the peers that a node dials by itself.
+type roster struct {
+	seeds   []peer.AddrInfo
+	changed signal
+	lost    signal
+
+	mu         sync.Mutex
+	remembered []peer.AddrInfo
+	unreached  map[peer.ID]error
+}
+
+func (r *roster) init(seeds, remembered []peer.AddrInfo) {
+	r.seeds, r.remembered = seeds, remembered
+	r.changed, r.lost = newSignal(), newSignal()
+	r.unreached = map[peer.ID]error{}
+}
+
+// Peers returns the connected peers that belong to the network.
+func (d *DHT) Peers() []peer.ID {
+	return slices.DeleteFunc(d.host.Network().Peers(), func(p peer.ID) bool { return !d.isMember(p) })
+}
+
+// Unreached returns why each seed that is not connected could not be joined.
+func (d *DHT) Unreached() map[peer.ID]error {
+	d.roster.mu.Lock()
+	unreached := maps.Clone(d.roster.unreached)
+	d.roster.mu.Unlock()
+	maps.DeleteFunc(unreached, func(p peer.ID, _ error) bool { return d.isConnected(p) && d.isMember(p) })
+	return unreached
+}
+
+func (d *DHT) isMember(p peer.ID) bool {
+	supported, _ := d.host.Peerstore().FirstSupportedProtocol(p, d.protocol)
+	return supported != ""
+}
+
+func (d *DHT) isConnected(p peer.ID) bool {
+	return d.host.Network().Connectedness(p) == network.Connected
+}
+
+// Join dials the seeds and the remembered peers, and learns the network from
+// them. It returns once it has tried; from then on it keeps trying by itself.
+func (d *DHT) Join() {
+	d.dialRoster()
+	if d.kad.RoutingTable().Size() > 0 {
+		select {
+		case <-d.kad.ForceRefresh():
+		case <-time.After(dialTimeout):
+		case <-d.ctx.Done():
+		}
+	}
+	d.spawn(d.keepDialling)
+	d.spawn(d.keepRemembering)
+	d.spawn(d.keepPlacing)
+	d.spawn(d.expireWatchers)
+	// Nodes that start together may each have missed the other.
+	d.spawn(func() {
+		if d.pause(2*time.Second, nil) {
+			d.lookUp(string(d.host.ID()))
+		}
+	})
+}
+
+func (d *DHT) dialRoster() {
+	d.roster.mu.Lock()
+	peers := slices.Concat(d.roster.seeds, d.roster.remembered)
+	d.roster.mu.Unlock()
+	gather(d.ctx, d, peers, func(info peer.AddrInfo) error {
+		err := d.dial(info)
+		if slices.ContainsFunc(d.roster.seeds, func(seed peer.AddrInfo) bool { return seed.ID == info.ID }) {
+			d.noteSeed(info.ID, err)
+		}
+		return err
+	})
+}
+
+func (d *DHT) dial(info peer.AddrInfo) error {
+	if info.ID == d.host.ID() {
+		return errors.New("it is this node")
+	}
+	ctx, cancel := context.WithTimeout(d.ctx, dialTimeout)
+	defer cancel()
+	// A forced dial skips libp2p's own backoff, which outlasts a quick restart.
+	if err := d.host.Connect(network.WithForceDirectDial(ctx, "roster"), info); err != nil {
+		return err
+	}
+	if !d.isMember(info.ID) {
+		return errOtherNetwork
+	}
+	if added, _ := d.kad.RoutingTable().TryAddPeer(info.ID, true, true); added {
+		d.metPeer(info.ID)
+	}
+	return nil
+}
+
+func (d *DHT) noteSeed(p peer.ID, err error) {
+	d.roster.mu.Lock()
+	defer d.roster.mu.Unlock()
+	if err == nil {
+		delete(d.roster.unreached, p)
+		return
+	}
+	if d.roster.unreached[p] == nil && d.ctx.Err() == nil {
+		d.log.Warn("cannot join peer; will keep trying", "peer", p, "error", err)
+	}
+	d.roster.unreached[p] = err
+}
+
+func (d *DHT) keepDialling() {
+	for wait := minRedial; d.pause(wait, d.roster.lost); wait = min(2*wait, maxRedial) {
+		if len(d.Peers()) == 0 {
+			wait = min(wait, dialTimeout)
+		}
+		d.dialRoster()
+		d.pause(minRedial, nil)
+	}
+}
+
+// keepRemembering saves the nearest peers, and after them those known before,
+// so that an outage does not erase the way back.
+func (d *DHT) keepRemembering() {
+	for {
+		var peers []peer.AddrInfo
+		for _, p := range d.kad.RoutingTable().NearestPeers(d.kad.PeerKey(), maxRemembered) {
+			if info := d.host.Peerstore().PeerInfo(p); len(info.Addrs) > 0 {
+				peers = append(peers, info)
+			}
+		}
+		d.roster.mu.Lock()
+		for _, old := range d.roster.remembered {
+			if len(peers) < maxRemembered && !slices.ContainsFunc(peers, func(p peer.AddrInfo) bool { return p.ID == old.ID }) {
+				peers = append(peers, old)
+			}
+		}
+		d.roster.remembered = peers
+		d.roster.mu.Unlock()
+		if err := d.ledger.Remember(peers); err != nil {
+			d.log.Error("cannot save peers", "error", err)
+		}
+		if !d.pause(time.Hour, d.roster.changed) {
+			return
+		}
+	}
+}
+
+func (d *DHT) trackPeers() error {
+	events, err := d.host.EventBus().Subscribe(
+		[]any{new(event.EvtPeerIdentificationCompleted), new(event.EvtPeerConnectednessChanged)}, eventbus.BufSize(256))
+	if err != nil {
+		return fmt.Errorf("subscribing to peer events: %w", err)
+	}
+	d.spawn(func() {
+		defer func() { _ = events.Close() }()
+		for {
+			select {
+			case e := <-events.Out():
+				d.onPeerEvent(e)
+			case <-d.ctx.Done():
+				return
+			}
+		}
+	})
+	return nil
+}
+
+func (d *DHT) onPeerEvent(e any) {
+	switch e := e.(type) {
+	case event.EvtPeerIdentificationCompleted:
+		if slices.Contains(e.Protocols, d.protocol) {
+			// Kademlia would add it too, but only after a probe, and silently.
+			_, _ = d.kad.RoutingTable().TryAddPeer(e.Peer, true, true)
+			d.metPeer(e.Peer)
+		}
+	case event.EvtPeerConnectednessChanged:
+		if e.Connectedness != network.Connected {
+			d.watches.peerLost(e.Peer)
+		}
+	}
+}
+
+func (d *DHT) metPeer(p peer.ID) {
+	d.roster.changed.raise()
+	d.outbox.retry.raise()
+	d.watches.peerMet(d.kad.RoutingTable(), p)
+}
+
+func (d *DHT) dropPeer(p peer.ID) {
+	d.kad.RoutingTable().RemovePeer(p)
+	d.lookups.forget(p)
+	d.watches.peerLost(p)
+	d.roster.lost.raise()
+}

@@ -1,0 +1,85 @@
+package dht
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	kbucket "github.com/libp2p/go-libp2p-kbucket"
+	"github.com/libp2p/go-libp2p/core/peer"
+
+	"example.org/valid/chain"
+)
+
+// watchedHolders is how many holders a watch registers with. Authors also push
+// to the participants that they are connected to, so more would mostly repeat.
+const watchedHolders = 2
+
+// A Watch has a basis's holders push its new values to this node. It works
+// over connections that the node made, so it needs no public address.
+type Watch struct {
+	dht   *DHT
+	basis chain.Hash
+	stale signal
+	// at is guarded by watches.mu.
+	at []peer.ID
+}
+
+// watches are this node's own.
+type watches struct {
+	mu  sync.Mutex
+	all map[*Watch]struct{}
+}
+
+// Watch returns a watch, which takes effect with its first Sync.
+func (d *DHT) Watch(basis chain.Hash) *Watch {
+	w := &Watch{dht: d, basis: basis, stale: newSignal()}
+	d.watches.mu.Lock()
+	defer d.watches.mu.Unlock()
+	if d.watches.all == nil {
+		d.watches.all = map[*Watch]struct{}{}
+	}
+	d.watches.all[w] = struct{}{}
+	return w
+}
+
+// Sync registers the watch for WatchTTL, and makes this node and the holders
+// level from a rank on: each gets what it lacks.
+func (w *Watch) Sync(ctx context.Context, from uint64) error {
+	holders := w.dht.holders(basisKey(w.basis))
+	at := holders[:min(watchedHolders, len(holders))]
+	w.dht.watches.mu.Lock()
+	w.at = at
+	w.dht.watches.mu.Unlock()
+	return w.dht.syncWith(ctx, holders, listCall{Basis: w.basis, From: Position{Rank: from}}, at)
+}
+
+// Stale is ready when the holders have changed, so Sync should be called again.
+func (w *Watch) Stale() <-chan struct{} { return w.stale }
+
+// Stop ends the watch here. At the holders it runs out by itself.
+func (w *Watch) Stop() {
+	w.dht.watches.mu.Lock()
+	defer w.dht.watches.mu.Unlock()
+	delete(w.dht.watches.all, w)
+}
+
+func (ws *watches) peerLost(p peer.ID) {
+	ws.markStale(func(w *Watch) bool { return slices.Contains(w.at, p) })
+}
+
+func (ws *watches) peerMet(table *kbucket.RoutingTable, p peer.ID) {
+	ws.markStale(func(w *Watch) bool {
+		return slices.Contains(table.NearestPeers(kbucket.ConvertKey(basisKey(w.basis)), K), p)
+	})
+}
+
+func (ws *watches) markStale(affected func(*Watch) bool) {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	for w := range ws.all {
+		if affected(w) {
+			w.stale.raise()
+		}
+	}
+}

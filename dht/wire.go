@@ -1,0 +1,117 @@
+package dht
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/libp2p/go-libp2p/core/peer"
+
+	"example.org/valid/chain"
+	"example.org/valid/chain/canon"
+	"example.org/valid/p2p"
+)
+
+const protocolSuffix = "/hold/1"
+
+// The calls of the hold protocol.
+const (
+	opPublish p2p.Op = 1 + iota // publishCall → publishReply
+	opGet                       // a CID's 32 bytes → the value, or nothing
+	opList                      // listCall → listReply
+	opResolve                   // a CID's 32 bytes → what Ledger.Resolve returns
+)
+
+const (
+	// A batch or page ends at maxBatchItems, or once it has maxBatchSize bytes.
+	maxBatchItems = 256
+	maxBatchSize  = p2p.MaxRequestSize / 2
+	maxItemBases  = 8
+	// maxReasonSize bounds a refusal, which may quote what was refused.
+	maxReasonSize = 400
+)
+
+// An Item is a value to hold under its CID, and under those of Bases that the
+// rules give it.
+type Item struct {
+	Data  []byte       `msgpack:"data,omitempty"`
+	Bases []chain.Hash `msgpack:"bases,omitempty"`
+}
+
+// A Receipt answers an Item. The zero Receipt says that it is on disk.
+//
+// A holder keeps nothing that it cannot check yet. It names what it lacks, and
+// the sender, who has it, sends that along. So nobody can fill a holder with
+// actions that wait.
+type Receipt struct {
+	// Refused says why the item was not taken.
+	Refused string `msgpack:"refused,omitempty"`
+	// Missing are values that the item refers to and the holder lacks.
+	Missing []chain.CID `msgpack:"missing,omitempty"`
+	// Needs is a basis whose values would let the holder check the item.
+	Needs chain.Hash `msgpack:"needs,omitempty"`
+}
+
+// Refuse returns the receipt of an item that was not taken.
+func Refuse(reason error) Receipt {
+	return Receipt{Refused: strings.ToValidUTF8(fmt.Sprintf("%.*s", maxReasonSize, reason), "?")}
+}
+
+// A Position is a value's place under a basis. Sets are ordered by Rank, then CID.
+type Position struct {
+	Rank uint64    `msgpack:"rank"`
+	CID  chain.CID `msgpack:"cid"`
+}
+
+type publishCall struct {
+	Items []Item `msgpack:"items,omitempty"`
+}
+
+type publishReply struct {
+	Receipts []Receipt `msgpack:"receipts,omitempty"`
+}
+
+type listCall struct {
+	Basis chain.Hash `msgpack:"basis"`
+	From  Position   `msgpack:"from"`
+	// Digest is of the caller's own set. A holder with the same one says so,
+	// and sends nothing.
+	Digest chain.Hash `msgpack:"digest,omitempty"`
+	// Watch asks the holder to publish new values under Basis to the caller.
+	Watch bool `msgpack:"watch,omitempty"`
+}
+
+type listReply struct {
+	Same   bool     `msgpack:"same,omitempty"`
+	Values [][]byte `msgpack:"values,omitempty"`
+	// Next is where the following page starts, if there is one.
+	Next *Position `msgpack:"next,omitempty"`
+}
+
+// call makes one call to p. A peer that cannot be reached stops being a holder
+// until it is met again.
+func (d *DHT) call(p peer.ID, op p2p.Op, body []byte) ([]byte, error) {
+	reply, err := d.client.Call(d.ctx, p, op, body, callTimeout)
+	if unreachable(err) && d.ctx.Err() == nil {
+		d.log.Debug("peer unreachable", "peer", p, "error", err)
+		d.dropPeer(p)
+	}
+	return reply, err
+}
+
+func (d *DHT) callWith(p peer.ID, op p2p.Op, call, reply any) error {
+	body, err := d.call(p, op, canon.Marshal(call))
+	if err != nil {
+		return err
+	}
+	if err := canon.Unmarshal(body, reply); err != nil {
+		return p2p.Refusal(err.Error())
+	}
+	return nil
+}
+
+// unreachable tells a failure to reach a peer from a peer's refusal.
+func unreachable(err error) bool {
+	var refusal p2p.Refusal
+	return err != nil && !errors.As(err, &refusal)
+}

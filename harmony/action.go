@@ -1,0 +1,120 @@
+package harmony
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"example.org/valid/chain"
+	"example.org/valid/chain/canon"
+)
+
+// ErrFromFuture means that an action is dated more than the network's skew
+// ahead of the receiver's clock.
+var ErrFromFuture = errors.New("it is dated in the future: check both clocks")
+
+// An Action is a signed action with its entry decoded. It must not be modified.
+type Action struct {
+	*chain.Action
+	Body Entry
+	// Round is the CID of the request that the action belongs to.
+	Round chain.CID
+}
+
+// kinds is ordered so that an entry refers only to earlier kinds, or, for a
+// Seat, to its author's earlier Seat.
+var kinds = []chain.Kind{KindRequest, KindOffer, KindAbstention, KindSeat, KindCommitment, KindClose, KindReveal}
+
+func newEntry(kind chain.Kind) Entry {
+	switch kind {
+	case KindRequest:
+		return new(Request)
+	case KindOffer:
+		return new(Offer)
+	case KindAbstention:
+		return new(Abstention)
+	case KindSeat:
+		return new(Seat)
+	case KindCommitment:
+		return new(Commitment)
+	case KindClose:
+		return new(Close)
+	case KindReveal:
+		return new(Reveal)
+	}
+	return nil
+}
+
+// Encode returns the bytes that an action holds for e.
+func Encode(e Entry) []byte { return canon.Marshal(e) }
+
+// Rules are a Network made ready to check actions against.
+type Rules struct {
+	Network
+	id chain.Hash
+}
+
+// NewRules checks n and returns its rules.
+func NewRules(n Network) (*Rules, error) {
+	if err := n.Check(); err != nil {
+		return nil, err
+	}
+	return &Rules{Network: n, id: n.ID()}, nil
+}
+
+// ID returns the hash that names the network.
+func (n *Rules) ID() chain.Hash { return n.id }
+
+// Parse reads an action from anyone: it checks the signature, then does as Read.
+func (n *Rules) Parse(data []byte) (*Action, error) {
+	signed, err := chain.Parse(data)
+	if err != nil {
+		return nil, err
+	}
+	return n.Read(signed)
+}
+
+// Read decodes an action's entry and applies every rule that needs no other
+// action.
+func (n *Rules) Read(signed *chain.Action) (*Action, error) {
+	if signed.Network != n.id {
+		return nil, fmt.Errorf("action %s belongs to network %s, not %s", signed.CID, signed.Network, n.id)
+	}
+	body := newEntry(signed.Kind)
+	if body == nil {
+		return nil, fmt.Errorf("action %s is of the unknown kind %q", signed.CID, signed.Kind)
+	}
+	a := &Action{Action: signed, Body: body, Round: signed.CID}
+	if err := n.decode(a); err != nil {
+		return nil, fmt.Errorf("invalid %s: %w", a.Kind, err)
+	}
+	return a, nil
+}
+
+func (n *Rules) decode(a *Action) error {
+	if err := canon.Unmarshal(a.Entry, a.Body); err != nil {
+		return err
+	}
+	if err := a.Body.check(); err != nil {
+		return err
+	}
+	if request, ok := a.Body.(*Request); ok {
+		return request.checkSigned(a.Header, n.Network)
+	}
+	a.Round = a.Body.refs()[0]
+	return nil
+}
+
+// CheckDate refuses an action that a node whose clock says now must not take yet.
+func (n *Rules) CheckDate(a *Action, now chain.Time) error {
+	if a.Time > now.Add(n.Skew.Duration()) {
+		return fmt.Errorf("%s of %s, received at %s: %w", a.Kind, a.Time, now, ErrFromFuture)
+	}
+	return nil
+}
+
+// rank orders a round's actions so that each follows all that it refers to.
+func (a *Action) rank() uint64 { return uint64(slices.Index(kinds, a.Kind))<<56 | a.Seq }
+
+func byRank(a, b *Action) int { return cmp.Or(cmp.Compare(a.rank(), b.rank()), a.CID.Compare(b.CID)) }

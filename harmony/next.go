@@ -1,0 +1,141 @@
+package harmony
+
+import (
+	"slices"
+
+	"example.org/valid/chain"
+)
+
+// An Actor is what a node knows about itself in one round.
+type Actor struct {
+	Agent chain.Agent
+	// Convenes says that the node seats validators for others who name it.
+	Convenes bool
+	// Sealed is the opening of the node's commitment, if it made one.
+	Sealed *Opening
+	// SyncedAt is when the node began its last successful sync of the round.
+	SyncedAt chain.Time
+}
+
+// Next returns the entry that me must sign now without being asked, or nil.
+// The caller signs it, adds it to the round, and asks again.
+func (r *Round) Next(me Actor, now chain.Time) Entry {
+	if r.convenedBy(me) {
+		return r.nextSeat(now)
+	}
+	if e := r.nextClose(me, now); e != nil {
+		return e
+	}
+	return r.nextReveal(me)
+}
+
+// Involves reports whether me has a part in the round.
+func (r *Round) Involves(me Actor) bool {
+	return me.Agent == r.request.Author || r.convenedBy(me) || r.signedBy(me.Agent, KindOffer) != nil
+}
+
+// Due returns the next deadline at which me must sync the round and call Next,
+// which may have passed. It returns false once me has nothing left to do.
+func (r *Round) Due(me Actor, now chain.Time) (chain.Time, bool) {
+	// With every verdict open, even an unsigned Close could add nothing.
+	if !r.Involves(me) || r.Phase(now) == PhaseComplete && r.Standing(me.Agent) != Committed {
+		return 0, false
+	}
+	if r.owesClose(me.Agent, now) {
+		return r.closeAt(), true
+	}
+	return r.terms.RevealBy, me.SyncedAt < r.terms.RevealBy
+}
+
+func (r *Round) convenedBy(me Actor) bool {
+	return me.Agent == r.Convener() && (me.Convenes || me.Agent == r.request.Author)
+}
+
+func (r *Round) closeAt() chain.Time { return r.terms.CommitBy.Add(r.rules.Grace.Duration()) }
+
+// vacancies returns, for each seat that the convener may fill, a Seat that
+// lacks only its Offer.
+func (r *Round) vacancies() []*Seat {
+	var vacancies []*Seat
+	for index, holder := range r.holders() {
+		if holder != nil {
+			continue
+		}
+		vacancy := &Seat{Request: r.request.CID, Index: index}
+		if last := r.lastGrant(index); last != nil {
+			vacancy.Replaces, vacancy.Abstention = last.CID, r.signedBy(last.holder, KindAbstention).CID
+		} else if index < len(r.terms.Panel) {
+			continue
+		}
+		vacancies = append(vacancies, vacancy)
+	}
+	return vacancies
+}
+
+func (r *Round) lastGrant(index int) (last *evidence) {
+	for _, grants := range r.grants {
+		for _, grant := range grants {
+			if grant.seat == index && (last == nil || evidenceByRank(grant, last) > 0) {
+				last = grant
+			}
+		}
+	}
+	return last
+}
+
+// nextSeat gives the lowest vacancy to the Offer that has waited longest.
+func (r *Round) nextSeat(now chain.Time) Entry {
+	vacancies := r.vacancies()
+	if len(vacancies) == 0 || r.checkTakingCommitments(now) != nil {
+		return nil
+	}
+	for _, offer := range r.byKind[KindOffer] {
+		if len(r.grants[offer.Author]) == 0 && r.signedBy(offer.Author, KindAbstention) == nil {
+			vacancies[0].Offer = offer.CID
+			return vacancies[0]
+		}
+	}
+	return nil
+}
+
+func (r *Round) owesClose(agent chain.Agent, now chain.Time) bool {
+	return len(r.grants[agent]) > 0 &&
+		r.signedBy(agent, KindAbstention) == nil && r.signedBy(agent, KindClose) == nil &&
+		now < r.terms.RevealBy.Add(-r.rules.Skew.Duration())
+}
+
+func (r *Round) nextClose(me Actor, now chain.Time) Entry {
+	if !r.owesClose(me.Agent, now) {
+		return nil
+	}
+	grant := r.grants[me.Agent][0]
+	commitments := r.byKind[KindCommitment]
+	if own := r.signedBy(me.Agent, KindCommitment); own != nil {
+		// A rival for its own seat must not displace the node's commitment.
+		grant, commitments = r.grantOf(own), append([]*evidence{own}, commitments...)
+	}
+	firstSeen := make([]chain.CID, r.terms.Validators)
+	cited := map[chain.Agent]bool{}
+	for _, c := range commitments {
+		if firstSeen[c.seat].IsZero() && !cited[c.Author] {
+			firstSeen[c.seat], cited[c.Author] = c.CID, true
+		}
+	}
+	if len(cited) < r.terms.Validators && min(now, me.SyncedAt) < r.closeAt() {
+		return nil
+	}
+	return &Close{Request: r.request.CID, Grant: grant.CID, Cites: slices.DeleteFunc(firstSeen, chain.CID.IsZero)}
+}
+
+func (r *Round) nextReveal(me Actor) Entry {
+	if me.Sealed == nil || r.Standing(me.Agent) != Committed {
+		return nil
+	}
+	// Its own Close goes first: it leaves with the Reveal, so no holder lacks it.
+	closes := r.window(slices.Concat(r.bySlot[slot{kind: KindClose, agent: me.Agent}], r.byKind[KindClose]))
+	if closes == nil {
+		return nil
+	}
+	commitment := r.signedBy(me.Agent, KindCommitment)
+	return &Reveal{Request: r.request.CID, Commitment: commitment.CID, Closes: closes, Opening: *me.Sealed}
+}

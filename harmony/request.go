@@ -1,0 +1,100 @@
+package harmony
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"example.org/valid/chain"
+)
+
+// MaxValidators is the most seats that a round can have.
+const MaxValidators = 64
+
+const (
+	maxURLSize    = 2048
+	maxNameSize   = 256
+	maxReasonSize = 1024
+)
+
+// A Request asks for a deposit to be validated, and fixes the round's terms.
+type Request struct {
+	DataHash   chain.Hash `json:"data_hash"  msgpack:"data_hash"`
+	URL        string     `json:"url"        msgpack:"url"`
+	Validators int        `json:"validators" msgpack:"validators"`
+	Tier       Tier       `json:"tier"       msgpack:"tier"`
+	Discipline Discipline `json:"discipline" msgpack:"discipline"`
+	// Field names the discipline when it is Other.
+	Field       string     `json:"field,omitempty"       msgpack:"field,omitempty"`
+	Institution string     `json:"institution,omitempty" msgpack:"institution,omitempty"`
+	CommitBy    chain.Time `json:"commit_by"             msgpack:"commit_by"`
+	RevealBy    chain.Time `json:"reveal_by"             msgpack:"reveal_by"`
+	// Convener seats validators in the researcher's place.
+	Convener chain.Agent `json:"convener,omitzero" msgpack:"convener,omitempty"`
+	// Panel reserves seat i for Panel[i].
+	Panel []chain.Agent `json:"panel,omitempty" msgpack:"panel,omitempty"`
+	// Relayed marks a request that its author signed for an anonymous caller.
+	Relayed bool `json:"relayed,omitempty" msgpack:"relayed,omitempty"`
+}
+
+// Kind implements Entry.
+func (*Request) Kind() chain.Kind  { return KindRequest }
+func (*Request) refs() []chain.CID { return nil }
+
+func (e *Request) check() error {
+	switch {
+	case e.DataHash.IsZero():
+		return errors.New("the data hash is all zeros")
+	case e.URL == "":
+		return errors.New("the URL is empty")
+	case e.Validators < 1 || e.Validators > MaxValidators:
+		return fmt.Errorf("a round takes 1 to %d validators, not %d", MaxValidators, e.Validators)
+	case len(e.Panel) > e.Validators:
+		return fmt.Errorf("the panel names %d validators for %d seats", len(e.Panel), e.Validators)
+	case e.Field != "" && e.Discipline != OtherDiscipline:
+		return errors.New("only the discipline Other takes a text")
+	case !e.CommitBy.InRange() || !e.RevealBy.InRange():
+		return errors.New("a deadline is out of range")
+	}
+	for i, named := range e.Panel {
+		if named.IsZero() || slices.Contains(e.Panel[:i], named) {
+			return fmt.Errorf("the panel names %s twice, and no key holds two seats", named)
+		}
+	}
+	return errors.Join(
+		checkWord("tier", e.Tier, tiers),
+		checkWord("discipline", e.Discipline, Disciplines()),
+		checkLine("the URL", e.URL, maxURLSize),
+		checkLine("the discipline's text", e.Field, maxNameSize),
+		checkLine("the institution", e.Institution, maxNameSize),
+	)
+}
+
+// checkSigned applies the rules that also need the request's author, date and
+// network.
+func (e *Request) checkSigned(h chain.Header, n Network) error {
+	gap := n.Grace.Duration() + 2*n.Skew.Duration()
+	switch {
+	case e.CommitBy <= h.Time:
+		return fmt.Errorf("commit_by (%s) has already passed: give a later one", e.CommitBy)
+	case e.RevealBy <= e.CommitBy.Add(gap):
+		return fmt.Errorf("reveal_by (%s) must be more than %s after commit_by (%s) on this network", e.RevealBy, gap, e.CommitBy)
+	case slices.Contains(e.Panel, h.Author), slices.Contains(e.Panel, e.Convener):
+		return errors.New("the panel names the researcher or the convener, who may hold no seat")
+	}
+	return nil
+}
+
+// checkLine accepts one line of text of at most limit bytes.
+func checkLine(what, s string, limit int) error {
+	switch {
+	case len(s) > limit:
+		return fmt.Errorf("%s has %d bytes, over the limit of %d", what, len(s), limit)
+	case !utf8.ValidString(s) || strings.ContainsFunc(s, unicode.IsControl):
+		return fmt.Errorf("%s must be one line of UTF-8 text without control characters", what)
+	}
+	return nil
+}

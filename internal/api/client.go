@@ -1,0 +1,194 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"example.org/valid/chain"
+	"example.org/valid/internal/fault"
+	"example.org/valid/internal/node"
+	"example.org/valid/internal/nodedir"
+)
+
+// A Client calls one node's API.
+type Client struct {
+	URL   string
+	Token string
+}
+
+// direct ignores HTTP_PROXY, which would be shown the token and the verdicts.
+var direct = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 16, IdleConnTimeout: time.Minute}}
+
+// Open returns a client of the daemon that serves dir.
+func Open(dir nodedir.Dir) (*Client, error) {
+	base, err := dir.Daemon()
+	if err != nil {
+		return nil, err
+	}
+	token, err := dir.Token()
+	return &Client{base, token}, err
+}
+
+// Status calls GET /status.
+func (c *Client) Status(ctx context.Context) (node.Status, error) {
+	return call[node.Status](ctx, c, "/status", nil, nil)
+}
+
+// Identity calls GET /id.
+func (c *Client) Identity(ctx context.Context) (node.Identity, error) {
+	return call[node.Identity](ctx, c, "/id", nil, nil)
+}
+
+// Peers calls GET /peers.
+func (c *Client) Peers(ctx context.Context) (node.Peers, error) {
+	return call[node.Peers](ctx, c, "/peers", nil, nil)
+}
+
+// Submit calls POST /submit_validation_request.
+func (c *Client) Submit(ctx context.Context, sub Submission) (node.Submitted, error) {
+	return call[node.Submitted](ctx, c, "/submit_validation_request", nil, sub)
+}
+
+// Requests calls GET /requests.
+func (c *Client) Requests(ctx context.Context, discipline, cursor string) (node.RoundList, error) {
+	return call[node.RoundList](ctx, c, "/requests", url.Values{"discipline": {discipline}, "cursor": {cursor}}, nil)
+}
+
+// RoundsFor calls GET /record with a data hash.
+func (c *Client) RoundsFor(ctx context.Context, dataHash chain.Hash, cursor string) (node.RoundList, error) {
+	return call[node.RoundList](ctx, c, "/record", url.Values{"hash": {dataHash.String()}, "cursor": {cursor}}, nil)
+}
+
+// Join calls POST /join.
+func (c *Client) Join(ctx context.Context, request chain.CID) (node.Joined, error) {
+	return call[node.Joined](ctx, c, "/join", nil, Offer{request.String()})
+}
+
+// Abstain calls POST /abstain.
+func (c *Client) Abstain(ctx context.Context, request chain.CID, reason string) (node.Abstained, error) {
+	return call[node.Abstained](ctx, c, "/abstain", nil, Abstention{request.String(), reason})
+}
+
+// Commit calls POST /commit.
+func (c *Client) Commit(ctx context.Context, verdict Verdict) (node.Committed, error) {
+	return call[node.Committed](ctx, c, "/commit", nil, verdict)
+}
+
+// Round calls GET /round.
+func (c *Client) Round(ctx context.Context, target chain.CID) (node.RoundView, error) {
+	return call[node.RoundView](ctx, c, "/round", hashQuery(target), nil)
+}
+
+// Wait calls GET /round until the round has ended. If ctx ends first, it
+// returns the round as it stands.
+func (c *Client) Wait(ctx context.Context, target chain.CID) (node.RoundView, error) {
+	query := hashQuery(target)
+	query.Set("wait", "true")
+	for {
+		view, err := call[node.RoundView](ctx, c, "/round", query, nil)
+		if err != nil || view.Phase.Ended() || ctx.Err() != nil {
+			return view, err
+		}
+	}
+}
+
+// Record calls GET /record.
+func (c *Client) Record(ctx context.Context, target chain.CID) (node.RecordView, error) {
+	return call[node.RecordView](ctx, c, "/record", hashQuery(target), nil)
+}
+
+// Proof calls GET /proof.
+func (c *Client) Proof(ctx context.Context, target chain.CID) ([]byte, error) {
+	return c.do(ctx, "/proof", hashQuery(target), nil)
+}
+
+// Chain calls GET /chain. An empty agent is the node's own.
+func (c *Client) Chain(ctx context.Context, agent, cursor string) (node.ChainPage, error) {
+	return call[node.ChainPage](ctx, c, "/chain", url.Values{"agent": {agent}, "cursor": {cursor}}, nil)
+}
+
+func hashQuery(target chain.CID) url.Values { return url.Values{"hash": {target.String()}} }
+
+func call[T any](ctx context.Context, c *Client, path string, query url.Values, body any) (answer T, err error) {
+	data, err := c.do(ctx, path, query, body)
+	if err == nil {
+		err = json.Unmarshal(data, &answer)
+	}
+	return answer, err
+}
+
+// do posts body if there is one, and otherwise gets.
+func (c *Client) do(ctx context.Context, path string, query url.Values, body any) ([]byte, error) {
+	// The node is given the deadline, and a moment more to say what it was
+	// still waiting for.
+	wait := maxWait
+	if deadline, ok := ctx.Deadline(); ok {
+		wait = min(max(time.Until(deadline), time.Millisecond), maxWait)
+	}
+	callCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), wait+2*time.Second)
+	defer cancel()
+	defer context.AfterFunc(ctx, func() {
+		if !errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			cancel()
+		}
+	})()
+
+	req, err := c.newRequest(callCtx, path+"?timeout="+wait.Round(time.Millisecond).String()+"&"+query.Encode(), body)
+	if err != nil {
+		return nil, fault.Invalid.Wrap(err)
+	}
+	resp, err := direct.Do(req)
+	if err != nil {
+		return nil, fmt.Errorf("the daemon did not answer: %w", errors.Unwrap(err))
+	}
+	defer func() { _ = resp.Body.Close() }()
+	data, err := io.ReadAll(resp.Body)
+	if err != nil || resp.StatusCode == http.StatusOK {
+		return data, err
+	}
+	return nil, readProblem(resp, data)
+}
+
+func (c *Client) newRequest(ctx context.Context, path string, body any) (*http.Request, error) {
+	if body == nil {
+		return http.NewRequestWithContext(ctx, http.MethodGet, c.URL+path, nil)
+	}
+	data, err := json.Marshal(body)
+	if err != nil {
+		return nil, err
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.URL+path, bytes.NewReader(data))
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Content-Type", "application/json")
+	if c.Token != "" {
+		req.Header.Set("Authorization", "Bearer "+c.Token)
+	}
+	return req, nil
+}
+
+func readProblem(resp *http.Response, data []byte) error {
+	problem := huma.ErrorModel{Detail: resp.Status}
+	_ = json.Unmarshal(data, &problem) // the status line stands in if it is not ours
+	message := problem.Detail
+	for _, detail := range problem.Errors {
+		message += fmt.Sprintf("; %s: %s", detail.Location, detail.Message)
+	}
+	switch code := resp.StatusCode; {
+	case code == http.StatusNotFound:
+		return fault.NotFound.Errorf("%s", message)
+	case code < 500 && code != http.StatusTooManyRequests:
+		return fault.Invalid.Errorf("%s", message)
+	}
+	return errors.New(message)
+}

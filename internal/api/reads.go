@@ -1,0 +1,149 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"reflect"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"example.org/valid/chain"
+	"example.org/valid/harmony"
+	"example.org/valid/internal/fault"
+	"example.org/valid/internal/node"
+)
+
+// Target names a round.
+type Target struct {
+	Patience
+	Hash string `query:"hash" required:"true" doc:"The CID of a record or a request."`
+}
+
+func (t Target) cid() (chain.CID, error) {
+	if hash, ok := t.dataHash(); ok {
+		return chain.CID{}, fault.Invalid.Errorf("%s is a data hash, which may have many rounds: list them with "+
+			"`valid requests --data-hash %[1]s` or GET /record?hash=%[1]s, and give one's CID", hash)
+	}
+	c, err := chain.ParseCID(strings.TrimSpace(t.Hash))
+	return c, fault.Invalid.Wrap(err)
+}
+
+func (t Target) dataHash() (chain.Hash, bool) {
+	hash, err := chain.ParseHash(strings.TrimSpace(t.Hash))
+	return hash, err == nil
+}
+
+// Paging continues a list.
+type Paging struct {
+	Cursor string `query:"cursor" doc:"The last page's next."`
+}
+
+type recordInput struct {
+	Target
+	Paging
+}
+
+type roundInput struct {
+	Target
+	Wait bool `query:"wait" doc:"Answer only once the round has ended, or the timeout has passed."`
+}
+
+type requestsInput struct {
+	Patience
+	Paging
+	Discipline string `query:"discipline"`
+}
+
+type chainInput struct {
+	Patience
+	Paging
+	Agent string `query:"agent" doc:"By default, this node."`
+}
+
+type proofOutput struct {
+	ContentType string `header:"Content-Type"`
+	Disposition string `header:"Content-Disposition"`
+	Body        []byte
+}
+
+func get(path, summary string) huma.Operation {
+	return huma.Operation{Method: http.MethodGet, Path: path, Summary: summary}
+}
+
+func (s *Server) addReads(api huma.API) {
+	route(api, get("/status", "What the node is doing"), func(context.Context, *Patience) (node.Status, error) {
+		return s.node.Status()
+	})
+	route(api, get("/id", "Who the node is, and how to reach it"), func(context.Context, *Patience) (node.Identity, error) {
+		return s.node.Identity(), nil
+	})
+	route(api, get("/peers", "The node's peers, once it has tried them"), func(ctx context.Context, _ *Patience) (node.Peers, error) {
+		_ = s.node.Ready(ctx) // the answer says whether it is
+		return s.node.Peers(), nil
+	})
+	route(api, get("/requests", "Open requests that this node may join"), s.requests)
+	route(api, get("/round", "The state of a round"), s.round)
+	route(api, get("/chain", "An agent's source chain"), s.chain)
+	register(api, get("/proof", "The proof file of a record, or of a round so far"), s.proof)
+
+	record := get("/record", "A HarmonyRecord; for a data hash in hex, every round for that deposit")
+	schemas := api.OpenAPI().Components.Schemas
+	record.Responses = map[string]*huma.Response{"200": {Content: map[string]*huma.MediaType{"application/json": {
+		Schema: &huma.Schema{OneOf: []*huma.Schema{
+			schemas.Schema(reflect.TypeFor[node.RecordView](), true, ""),
+			schemas.Schema(reflect.TypeFor[node.RoundList](), true, ""),
+		}},
+	}}}}
+	route(api, record, s.record)
+}
+
+func (s *Server) record(ctx context.Context, in *recordInput) (any, error) {
+	if hash, ok := in.dataHash(); ok {
+		return s.node.RoundsFor(ctx, hash, in.Cursor)
+	}
+	target, err := in.cid()
+	if err != nil {
+		return nil, err
+	}
+	return s.node.Record(ctx, target)
+}
+
+func (s *Server) proof(ctx context.Context, in *Target) (*proofOutput, error) {
+	target, err := in.cid()
+	if err != nil {
+		return nil, err
+	}
+	proof, err := s.node.Proof(ctx, target)
+	return &proofOutput{"application/octet-stream", `attachment; filename="` + target.String() + `.proof"`, proof}, err
+}
+
+func (s *Server) round(ctx context.Context, in *roundInput) (node.RoundView, error) {
+	target, err := in.cid()
+	if err != nil {
+		return node.RoundView{}, err
+	}
+	return s.node.Round(ctx, target, in.Wait)
+}
+
+func (s *Server) requests(ctx context.Context, in *requestsInput) (node.RoundList, error) {
+	var errs []error
+	disciplines := harmony.Disciplines()
+	if d := field(&errs, "discipline", in.Discipline, harmony.ParseDiscipline, ""); d != "" {
+		disciplines = []harmony.Discipline{d}
+	}
+	if errs != nil {
+		return node.RoundList{}, errors.Join(errs...)
+	}
+	return s.node.Joinable(ctx, disciplines, in.Cursor)
+}
+
+func (s *Server) chain(ctx context.Context, in *chainInput) (node.ChainPage, error) {
+	var errs []error
+	agent := field(&errs, "agent", in.Agent, chain.ParseAgent, s.node.Agent())
+	if errs != nil {
+		return node.ChainPage{}, errors.Join(errs...)
+	}
+	return s.node.Chain(ctx, agent, in.Cursor)
+}

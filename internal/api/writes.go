@@ -1,0 +1,142 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"example.org/valid/chain"
+	"example.org/valid/harmony"
+	"example.org/valid/internal/node"
+)
+
+// Submission is the body of POST /submit_validation_request.
+type Submission struct {
+	DataHash    string     `json:"data_hash_hex"                    doc:"The SHA-256 of the deposit."`
+	URL         string     `json:"data_access_url"                  doc:"Where validators fetch it."`
+	Validators  int        `json:"num_validators_required"`
+	Tier        string     `json:"validation_tier,omitempty"        doc:"Basic (the default), Enhanced or Comprehensive."`
+	Discipline  Discipline `json:"discipline,omitzero"              required:"false"`
+	Institution string     `json:"researcher_institution,omitempty"`
+	Panel       []string   `json:"panel,omitempty"                  doc:"Validators to reserve seats for." maxItems:"64"`
+	Convener    string     `json:"convener,omitempty"               doc:"The agent that seats validators, if not this node."`
+	CommitBy    string     `json:"commit_by,omitempty"              doc:"A date or a duration from now: 14d by default."`
+	RevealBy    string     `json:"reveal_by,omitempty"              doc:"Likewise: 7 days after commit_by by default."`
+	Again       bool       `json:"again,omitempty"                  doc:"Start a new round even if this was submitted before."`
+}
+
+// Discipline is a discipline's name, with a text if it is Other.
+type Discipline struct {
+	Type    string `json:"type"`
+	Content string `json:"content,omitempty"`
+}
+
+func (b Submission) parse() (node.Submission, error) {
+	var errs []error
+	sub := node.Submission{
+		Terms: node.Terms{
+			DataHash:    field(&errs, "data hash", b.DataHash, chain.ParseHash),
+			URL:         strings.TrimSpace(b.URL),
+			Validators:  b.Validators,
+			Tier:        field(&errs, "tier", b.Tier, harmony.ParseTier, harmony.Basic),
+			Discipline:  field(&errs, "discipline", b.Discipline.Type, harmony.ParseDiscipline, harmony.OtherDiscipline),
+			Field:       strings.TrimSpace(b.Discipline.Content),
+			Institution: strings.TrimSpace(b.Institution),
+			Convener:    field(&errs, "convener", b.Convener, chain.ParseAgent, chain.Agent{}),
+		},
+		CommitBy: field(&errs, "commit_by", b.CommitBy, node.ParseDeadline),
+		RevealBy: field(&errs, "reveal_by", b.RevealBy, node.ParseDeadline),
+		Again:    b.Again,
+	}
+	for _, named := range b.Panel {
+		sub.Terms.Panel = append(sub.Terms.Panel, field(&errs, "panel", named, chain.ParseAgent))
+	}
+	return sub, errors.Join(errs...)
+}
+
+// Offer is the body of POST /join.
+type Offer struct {
+	Request string `json:"request"`
+}
+
+// Abstention is the body of POST /abstain.
+type Abstention struct {
+	Request string `json:"request"`
+	Reason  string `json:"reason,omitempty" doc:"Public."`
+}
+
+// Verdict is the body of POST /commit.
+type Verdict struct {
+	Request    string   `json:"request"`
+	Outcome    string   `json:"outcome"              doc:"Reproduced, PartiallyReproduced, FailedToReproduce or UnableToAssess."`
+	Confidence string   `json:"confidence,omitempty" doc:"High, Medium or Low."`
+	Observed   *float64 `json:"observed,omitempty"`
+	Details    string   `json:"details,omitempty"`
+	Deviations []string `json:"deviations,omitempty" maxItems:"256"`
+	TimeSpent  string   `json:"time_spent,omitempty" doc:"A duration: by default, the time since the node was seated."`
+}
+
+func (b Verdict) parse() (chain.CID, node.Verdict, error) {
+	var errs []error
+	request := field(&errs, "request", b.Request, chain.ParseCID)
+	verdict := node.Verdict{
+		Outcome:    field(&errs, "outcome", b.Outcome, harmony.ParseOutcome),
+		Confidence: field(&errs, "confidence", b.Confidence, harmony.ParseConfidence, ""),
+		Observed:   b.Observed,
+		// The same notes are the same verdict, whichever editor saved them.
+		Notes:     harmony.Notes{Details: strings.TrimSpace(strings.ReplaceAll(b.Details, "\r\n", "\n")), Deviations: b.Deviations},
+		TimeSpent: field(&errs, "time spent", b.TimeSpent, node.ParseDuration, 0),
+	}
+	return request, verdict, errors.Join(errs...)
+}
+
+type post[T any] struct {
+	Patience
+	Body T
+}
+
+func signing(path, summary string, admit huma.Middlewares) huma.Operation {
+	return huma.Operation{Method: http.MethodPost, Path: path, Summary: summary, Middlewares: admit}
+}
+
+func (s *Server) addSubmit(api huma.API, admit huma.Middlewares) {
+	route(api, signing("/submit_validation_request", "Publish a request", admit),
+		func(ctx context.Context, in *post[Submission]) (node.Submitted, error) {
+			sub, err := in.Body.parse()
+			if err != nil {
+				return node.Submitted{}, err
+			}
+			sub.Terms.Relayed = ctx.Value(anonymousKey{}) != nil
+			return s.node.Submit(ctx, sub)
+		})
+}
+
+func (s *Server) addValidation(api huma.API, admit huma.Middlewares) {
+	route(api, signing("/join", "Offer to validate, and wait for a seat", admit),
+		func(ctx context.Context, in *post[Offer]) (node.Joined, error) {
+			request, err := Target{Hash: in.Body.Request}.cid()
+			if err != nil {
+				return node.Joined{}, err
+			}
+			return s.node.Join(ctx, request)
+		})
+	route(api, signing("/abstain", "Withdraw an offer, and give back its seat", admit),
+		func(ctx context.Context, in *post[Abstention]) (node.Abstained, error) {
+			request, err := Target{Hash: in.Body.Request}.cid()
+			if err != nil {
+				return node.Abstained{}, err
+			}
+			return s.node.Abstain(ctx, request, in.Body.Reason)
+		})
+	route(api, signing("/commit", "Join if need be, and seal a verdict", admit),
+		func(ctx context.Context, in *post[Verdict]) (node.Committed, error) {
+			request, verdict, err := in.Body.parse()
+			if err != nil {
+				return node.Committed{}, err
+			}
+			return s.node.Commit(ctx, request, verdict)
+		})
+}

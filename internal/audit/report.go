@@ -1,0 +1,151 @@
+// Package audit gathers proofs for `valid verify`, checks them, and reports
+// what they show. It trusts none of its sources.
+package audit
+
+import (
+	"slices"
+
+	"example.org/valid/chain"
+	"example.org/valid/harmony"
+	"example.org/valid/internal/fault"
+)
+
+// A Status says what became of a round.
+type Status string
+
+// The statuses.
+const (
+	Complete   = Status(harmony.PhaseComplete)
+	Partial    = Status(harmony.PhasePartial)
+	Lapsed     = Status(harmony.PhaseLapsed)
+	Unfinished = Status("unfinished")
+)
+
+// A Report is what the evidence shows of one round.
+type Report struct {
+	Record       *chain.CID        `json:"record"`
+	Request      chain.CID         `json:"request"`
+	Status       Status            `json:"status"`
+	Outcome      harmony.Outcome   `json:"outcome,omitempty"`
+	Agreement    harmony.Agreement `json:"agreement_level,omitempty"`
+	Tie          bool              `json:"tie"`
+	Tally        harmony.Tally     `json:"tally"`
+	Participants []chain.Agent     `json:"participating_validators"`
+	Verdicts     []Verdict         `json:"verdicts"`
+	// Uncounted are opened verdicts that are not in the record.
+	Uncounted []Verdict `json:"uncounted_verdicts"`
+	// Warrants are the conflicts that the round's own evidence proves.
+	Warrants     []harmony.Conflict `json:"warrants"`
+	SupersededBy *chain.CID         `json:"superseded_by,omitempty"`
+	// Rivals are the records of other panels for the same request.
+	Rivals []Rival `json:"other_records,omitempty"`
+
+	Researcher  chain.Agent      `json:"researcher"`
+	Terms       *harmony.Request `json:"terms"`
+	Network     harmony.Network  `json:"network"`
+	NetworkID   chain.Hash       `json:"network_id"`
+	Seats       int              `json:"seats_held"`
+	Commitments int              `json:"commitments_held"`
+	// Warnings name the sources that failed or lied, when others did not.
+	Warnings []string `json:"warnings,omitempty"`
+
+	// Proof is the proof file of all the evidence gathered.
+	Proof *harmony.Proof `json:"-"`
+	// Doubt is why the outcome cannot be relied on, or nil if it can.
+	Doubt error `json:"-"`
+}
+
+// A Rival is another panel's record.
+type Rival struct {
+	Record       chain.CID         `json:"record"`
+	Outcome      harmony.Outcome   `json:"outcome"`
+	Agreement    harmony.Agreement `json:"agreement_level"`
+	Participants []chain.Agent     `json:"participating_validators"`
+}
+
+// A Verdict is an opened commitment, with the bytes that let anyone check
+// SHA-256(attestation ‖ nonce) by hand.
+type Verdict struct {
+	Validator      chain.Agent        `json:"validator"`
+	Seat           int                `json:"seat"`
+	Outcome        harmony.Outcome    `json:"outcome"`
+	Confidence     harmony.Confidence `json:"confidence,omitempty"`
+	Observed       *float64           `json:"observed,omitempty"`
+	TimeSpentSecs  uint64             `json:"time_spent_secs"`
+	Details        string             `json:"details,omitempty"`
+	Deviations     []string           `json:"deviations,omitempty"`
+	Commitment     chain.CID          `json:"commitment"`
+	Reveal         chain.CID          `json:"reveal"`
+	CitedBy        []chain.Agent      `json:"cited_by,omitempty"`
+	CommitmentHash chain.Hash         `json:"commitment_hash"`
+	Attestation    harmony.HexBytes   `json:"attestation_msgpack"`
+	Nonce          harmony.HexBytes   `json:"nonce"`
+}
+
+// Verdicts puts verdicts in the form that reports show.
+func Verdicts(opened []harmony.Verdict) []Verdict {
+	verdicts := make([]Verdict, len(opened))
+	for i, v := range opened {
+		verdicts[i] = Verdict{
+			Validator: v.Validator, Seat: v.Seat, Outcome: v.Outcome, Confidence: v.Confidence,
+			Observed: v.Observed, TimeSpentSecs: v.TimeSpentSecs, Details: v.Details, Deviations: v.Deviations,
+			Commitment: v.Commitment, Reveal: v.Reveal, CitedBy: v.CitedBy,
+			CommitmentHash: v.Opening.Hash(), Attestation: v.Opening.Attestation, Nonce: v.Opening.Nonce,
+		}
+	}
+	return verdicts
+}
+
+// newReport reports on result, or on the round's fullest record if it is nil.
+func newReport(round *harmony.Round, result *harmony.Result, now chain.Time) *Report {
+	results := round.Results(now)
+	if result == nil && len(results) > 0 {
+		result = results[0]
+	}
+	r := &Report{
+		Request: round.Request().CID, Researcher: round.Request().Author, Terms: round.Terms(),
+		Network: round.Network(), NetworkID: round.Request().Network,
+		Seats: len(round.Holdings()), Commitments: len(round.Commitments()),
+		Participants: []chain.Agent{}, Verdicts: []Verdict{}, Uncounted: Verdicts(round.Reveals()),
+		Warrants: append([]harmony.Conflict{}, round.Conflicts()...),
+		Proof:    round.Proof(result),
+	}
+	switch {
+	case result != nil:
+		r.describe(round, result, results, now)
+	case round.Phase(now) == harmony.PhaseLapsed:
+		r.Status = Lapsed
+		r.Doubt = fault.Unavailable.Errorf("on this evidence the round lapsed with no record; another --peer may hold more")
+	default:
+		r.Status = Unfinished
+		r.Doubt = fault.Unavailable.Errorf("the round has no record yet: `valid round %s --wait` waits for one", r.Request)
+	}
+	if slices.ContainsFunc(r.Warrants, func(c harmony.Conflict) bool { return c.Offence == harmony.SeatedTwice }) {
+		r.Doubt = fault.Tampered.Errorf("the convener seated twice, so it could choose between panels")
+	}
+	return r
+}
+
+func (r *Report) describe(round *harmony.Round, result *harmony.Result, all []*harmony.Result, now chain.Time) {
+	record := result.Record
+	r.Record, r.Status, r.Outcome, r.Agreement = &result.CID, Status(record.Status), record.Outcome, record.Agreement
+	r.Tie, r.Tally, r.Participants, r.Verdicts = record.Tie, record.Tally, record.Participants, Verdicts(result.Verdicts)
+	r.Uncounted = slices.DeleteFunc(r.Uncounted, func(v Verdict) bool {
+		return slices.ContainsFunc(r.Verdicts, func(counted Verdict) bool { return counted.Commitment == v.Commitment })
+	})
+	if successor := round.Successor(result, now); successor != nil {
+		r.SupersededBy = &successor.CID
+	}
+	for _, other := range all {
+		if other.CID != result.CID && (r.SupersededBy == nil || other.CID != *r.SupersededBy) {
+			r.Rivals = append(r.Rivals, Rival{other.CID, other.Record.Outcome, other.Record.Agreement, other.Record.Participants})
+		}
+	}
+	var cheats []chain.Agent
+	for _, c := range r.Warrants {
+		cheats = append(cheats, c.Agent)
+	}
+	if len(cheats) > 0 && !round.HoldsWithout(result, cheats) {
+		r.Doubt = fault.Unavailable.Errorf("the outcome would not hold without the validators that misbehaved in this round")
+	}
+}

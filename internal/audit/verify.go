@@ -1,0 +1,96 @@
+package audit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"example.org/valid/chain"
+	"example.org/valid/harmony"
+	"example.org/valid/internal/fault"
+)
+
+// File reports on a proof file.
+func File(proof []byte, now chain.Time) (*Report, error) {
+	v, err := harmony.Verify(proof, now)
+	switch {
+	case errors.Is(err, harmony.ErrTampered):
+		return nil, fault.Tampered.Wrap(err)
+	case err != nil:
+		return nil, fault.Invalid.Wrap(err)
+	}
+	return newReport(v.Round, v.Result, now), nil
+}
+
+// Ask reports on a record or request from the union of what the sources say.
+// A source that fails or lies is only a warning if another does not.
+func Ask(ctx context.Context, target chain.CID, sources []Source) (*Report, error) {
+	views := make([]*harmony.Verified, len(sources))
+	errs := make([]error, len(sources))
+	var asking sync.WaitGroup
+	for i, source := range sources {
+		asking.Go(func() {
+			if views[i], errs[i] = ask(ctx, target, source); errs[i] != nil {
+				errs[i] = fmt.Errorf("%s: %w", source.Name, errs[i])
+			}
+		})
+	}
+	asking.Wait()
+
+	var round *harmony.Round
+	var result *harmony.Result
+	var warnings []string
+	for i, view := range views {
+		switch {
+		case view == nil:
+			warnings = append(warnings, errs[i].Error())
+			continue
+		case round == nil:
+			round = view.Round
+		default:
+			if err := round.Merge(view.Round); err != nil {
+				return nil, err
+			}
+		}
+		// Asked for a request, no source gets to choose among its records.
+		if view.Record == target {
+			result = cmp.Or(result, view.Result)
+		}
+	}
+	if round == nil {
+		return nil, worst(errs)
+	}
+	report := newReport(round, result, chain.At(time.Now()))
+	report.Warnings = warnings
+	return report, nil
+}
+
+func ask(ctx context.Context, target chain.CID, source Source) (*harmony.Verified, error) {
+	proof, err := source.Proof(ctx, target)
+	if err != nil {
+		return nil, err
+	}
+	v, err := harmony.Verify(proof, chain.At(time.Now()))
+	switch {
+	case errors.Is(err, harmony.ErrTampered):
+		return nil, fault.Tampered.Wrap(err)
+	case err != nil:
+		return nil, fault.Unavailable.Errorf("its answer is %w", harmony.ErrNotProof)
+	case target != v.Record && target != v.Round.Request().CID:
+		return nil, fault.Tampered.Errorf("it answered with a proof of something other than %s", target)
+	}
+	return v, nil
+}
+
+// worst joins errors under the kind that matters most to an auditor.
+func worst(errs []error) error {
+	for _, err := range errs {
+		if fault.Of(err) == fault.Tampered {
+			return fault.Tampered.Wrap(errors.Join(errs...))
+		}
+	}
+	return errors.Join(errs...)
+}

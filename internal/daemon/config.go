@@ -1,0 +1,86 @@
+package daemon
+
+import (
+	"fmt"
+	"net"
+
+	"github.com/libp2p/go-libp2p/core/peer"
+	ma "github.com/multiformats/go-multiaddr"
+
+	"example.org/valid/harmony"
+	"example.org/valid/internal/fault"
+	"example.org/valid/internal/nodedir"
+	"example.org/valid/p2p"
+)
+
+const defaultAPI = "127.0.0.1:0"
+
+var defaultListen = []string{"/ip4/0.0.0.0/tcp/0", "/ip4/0.0.0.0/udp/0/quic-v1"}
+
+// config is a node's settings, checked and with defaults filled in.
+type config struct {
+	nodedir.Settings
+	announce []ma.Multiaddr
+	seeds    []peer.AddrInfo
+}
+
+func configure(o Options) (cfg config, err error) {
+	if cfg.Settings, err = o.Dir.Settings(); err != nil {
+		return cfg, err
+	}
+	was := cfg.Network
+	if o.Configure != nil {
+		o.Configure(&cfg.Settings)
+	}
+	if cfg.Network == nil {
+		cfg.Network = new(harmony.DefaultNetwork())
+	}
+	if len(cfg.Listen) == 0 {
+		cfg.Listen = defaultListen
+	}
+	if cfg.API == "" {
+		cfg.API = defaultAPI
+	}
+	if was != nil && was.ID() != cfg.Network.ID() {
+		return cfg, fault.Invalid.Errorf("%s is a node of the network %q (%.8s), not of %q (%.8s): a node never changes network, so use another --dir",
+			o.Dir, was.Name, was.ID(), cfg.Network.Name, cfg.Network.ID())
+	}
+	return cfg, fault.Invalid.Wrap(cfg.parse())
+}
+
+func (c *config) parse() (err error) {
+	if err := c.Network.Check(); err != nil {
+		return err
+	}
+	if _, err = parseMultiaddrs("--listen", c.Listen); err != nil {
+		return err
+	}
+	if c.announce, err = parseMultiaddrs("--announce", c.Announce); err != nil {
+		return err
+	}
+	for _, addr := range c.Peers {
+		seed, err := p2p.ParsePeer(addr)
+		if err != nil {
+			return fmt.Errorf("--peer: %w", err)
+		}
+		c.seeds = append(c.seeds, seed)
+	}
+	for flag, addr := range map[string]string{"--api": c.API, "--gateway": c.Gateway} {
+		if _, _, err := net.SplitHostPort(addr); addr != "" && err != nil {
+			return fmt.Errorf("%s: %.100q is not HOST:PORT, such as 127.0.0.1:8080", flag, addr)
+		}
+	}
+	return nil
+}
+
+func parseMultiaddrs(flag string, texts []string) ([]ma.Multiaddr, error) {
+	addrs := make([]ma.Multiaddr, len(texts))
+	for i, text := range texts {
+		addr, err := ma.NewMultiaddr(text)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %.100q is not a multiaddress, such as /ip4/0.0.0.0/tcp/4001", flag, text)
+		}
+		addrs[i], _ = peer.SplitAddr(addr)
+	}
+	return addrs, nil
+}

@@ -1,0 +1,145 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"example.org/valid/chain"
+	"example.org/valid/dht"
+	"example.org/valid/harmony"
+)
+
+// retrySync is the first wait after a sync that reached nobody.
+const retrySync = 250 * time.Millisecond
+
+// follow keeps a round in sync, and meets its deadlines, for as long as the
+// node has a part to play in it.
+func (n *Node) follow(request chain.CID) {
+	r := n.rounds.acquire(request)
+	r.mu.Lock()
+	already := r.followed
+	r.followed = true
+	r.mu.Unlock()
+
+	started := !already && n.spawn(func() {
+		defer n.rounds.release(r)
+		if n.Ready(n.ctx) != nil {
+			return
+		}
+		err := n.keepInSync(n.ctx, r, func() (chain.Time, bool, error) {
+			due, more := r.Due(r.me, now())
+			if more {
+				return due, true, nil
+			}
+			r.followed = false
+			return 0, false, n.store.Unfollow(request)
+		})
+		if err != nil && n.ctx.Err() == nil {
+			n.log.Error("stopped following a round until the next start", "request", request, "error", err)
+		}
+	})
+	if !started {
+		n.rounds.release(r)
+	}
+}
+
+// keepInSync watches a round until next, which is called with the round locked
+// after each change, says that there is no more to wait for. The holders push
+// what is new; it syncs only when they change, at the time that next returns,
+// and now and then in case a push was lost.
+func (n *Node) keepInSync(ctx context.Context, r *round, next func() (due chain.Time, more bool, err error)) error {
+	watch := n.dht.Watch(harmony.RoundBasis(r.request))
+	defer watch.Stop()
+	for retry := retrySync; ; {
+		started := time.Now()
+		poll, earliest := started.Add(n.poll), started
+		if n.syncRound(r, func() error { return watch.Sync(ctx, 0) }) == nil {
+			retry = retrySync
+		} else {
+			poll, earliest = time.Now().Add(retry), time.Now().Add(retry)
+			retry = min(2*retry, n.poll)
+		}
+
+		for synced := true; synced; {
+			due, more, changed, err := n.peek(r, next)
+			if err != nil || !more {
+				return err
+			}
+			wake := poll
+			if due.UTC().Before(poll) {
+				wake = due.UTC()
+			}
+			select {
+			case <-changed:
+			case <-watch.Stale():
+				synced = false
+			case <-time.After(max(time.Until(wake), time.Until(earliest))):
+				synced = false
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+	}
+}
+
+func (n *Node) peek(r *round, next func() (chain.Time, bool, error)) (due chain.Time, more bool, changed <-chan struct{}, err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err = n.load(r); err == nil && r.Round == nil {
+		err = errUnknownRound
+	}
+	if err == nil {
+		due, more, err = next()
+	}
+	return due, more, r.changed, err
+}
+
+// syncRound runs sync, and then does what is due in the round.
+func (n *Node) syncRound(r *round, sync func() error) error {
+	started := now()
+	syncErr := sync()
+	_, err := n.advance(r, func(s *step) error {
+		if syncErr == nil {
+			s.me.SyncedAt = max(s.me.SyncedAt, started)
+		}
+		return nil
+	})
+	if err != nil {
+		n.log.Error("cannot do what is due in a round", "request", r.request, "error", err)
+	}
+	return errors.Join(syncErr, err)
+}
+
+// keepConvening watches for requests that name this node as their convener.
+func (n *Node) keepConvening() {
+	watch := n.dht.Watch(harmony.ConvenerBasis(n.agent))
+	defer watch.Stop()
+	for {
+		if err := watch.Sync(n.ctx, uint64(now())); err != nil {
+			n.log.Debug("cannot ask for requests to convene", "error", err)
+		}
+		if err := n.takeUpConvened(); err != nil {
+			n.log.Error("cannot read the requests to convene", "error", err)
+		}
+		select {
+		case <-watch.Stale():
+		case <-time.After(n.poll):
+		case <-n.ctx.Done():
+			return
+		}
+	}
+}
+
+// takeUpConvened covers the requests that the node held before it convened.
+func (n *Node) takeUpConvened() error {
+	var items []dht.Item
+	err := n.scanActions(harmony.ConvenerBasis(n.agent), dht.Position{Rank: uint64(now())}, func(a *harmony.Action) bool {
+		items = append(items, dht.Item{Data: a.Bytes})
+		return true
+	})
+	if err == nil {
+		_, err = n.hold("", items)
+	}
+	return err
+}

@@ -1,0 +1,256 @@
+package node
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/libp2p/go-libp2p/core/peer"
+
+	"example.org/valid/chain"
+	"example.org/valid/dht"
+	"example.org/valid/harmony"
+	"example.org/valid/internal/store"
+)
+
+// maxRecordsPerRound bounds the superseded partial records that peers can make
+// a holder keep.
+const maxRecordsPerRound = 2 * harmony.MaxValidators
+
+// A batch is what one peer sent in one message, on its way to disk.
+type batch struct {
+	node     *Node
+	from     peer.ID
+	items    []dht.Item
+	actions  []*harmony.Action
+	receipts []dht.Receipt
+	steps    []*step
+}
+
+// hold validates items, stores the valid ones under one fsync, and acts on them.
+func (n *Node) hold(from peer.ID, items []dht.Item) ([]dht.Receipt, error) {
+	b := &batch{
+		node: n, from: from, items: items,
+		actions: make([]*harmony.Action, len(items)), receipts: make([]dht.Receipt, len(items)),
+	}
+	b.parse()
+	err := errors.Join(b.addToRounds(), b.file(), b.confirmRecords())
+	if err := n.store.Sync(); err != nil {
+		return nil, err
+	}
+	for _, s := range b.steps {
+		s.send()
+	}
+	if err != nil {
+		n.log.Error("cannot store what a peer sent", "error", err)
+		return nil, errors.New("this node cannot store anything at present")
+	}
+	b.forwardConvened()
+	return b.receipts, nil
+}
+
+func (b *batch) parse() {
+	for i, item := range b.items {
+		if harmony.IsRecord(item.Data) {
+			continue
+		}
+		var err error
+		if b.actions[i], err = b.node.parse(item.Data); err != nil {
+			b.receipts[i] = dht.Refuse(err)
+		}
+	}
+}
+
+// parse reads an action from a peer.
+func (n *Node) parse(data []byte) (*harmony.Action, error) {
+	if a, ok := n.parsed.Get(chain.Sum(data)); ok {
+		return a, nil
+	}
+	a, err := n.rules.Parse(data)
+	if err != nil {
+		return nil, err
+	}
+	if err := n.rules.CheckDate(a, now()); err != nil {
+		return nil, err
+	}
+	n.parsed.Add(a.CID, a)
+	return a, nil
+}
+
+// decode reads an action from the node's own store.
+func (n *Node) decode(data []byte) (*harmony.Action, error) {
+	signed, err := chain.Decode(data)
+	if err != nil {
+		return nil, err
+	}
+	return n.rules.Read(signed)
+}
+
+// forRound reports whether the i-th item is to be held as part of its round.
+func (b *batch) forRound(i int) bool {
+	a := b.actions[i]
+	if a == nil {
+		return false
+	}
+	if request, ok := a.Body.(*harmony.Request); ok && b.node.convene && request.Convener == b.node.agent {
+		return true
+	}
+	return slices.Contains(b.items[i].Bases, harmony.RoundBasis(a.Round))
+}
+
+func (b *batch) addToRounds() error {
+	members := map[chain.CID][]int{}
+	for i, a := range b.actions {
+		if b.forRound(i) {
+			members[a.Round] = append(members[a.Round], i)
+		}
+	}
+	for request, indexes := range members {
+		actions := make([]*harmony.Action, len(indexes))
+		for n, i := range indexes {
+			actions[n] = b.actions[i]
+		}
+		err := b.write(request, func(s *step) error {
+			refused, err := s.receive(actions)
+			for _, i := range indexes {
+				if reason := refused[b.actions[i].CID]; reason != nil {
+					b.receipts[i] = refusal(reason, request)
+				}
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *batch) write(request chain.CID, change func(*step) error) error {
+	r := b.node.rounds.acquire(request)
+	defer b.node.rounds.release(r)
+	s, err := b.node.write(r, change)
+	s.from = b.from
+	b.steps = append(b.steps, s)
+	return err
+}
+
+// refusal asks for more of the round, if that could change the answer.
+func refusal(reason error, request chain.CID) dht.Receipt {
+	receipt := dht.Refuse(reason)
+	missing, isMissing := errors.AsType[*harmony.MissingError](reason)
+	if isMissing {
+		receipt.Missing = missing.CIDs
+	}
+	if isMissing || errors.Is(reason, errUnknownRound) || errors.Is(reason, harmony.ErrUnsupported) || errors.Is(reason, harmony.ErrPremature) {
+		receipt.Needs = harmony.RoundBasis(request)
+	}
+	return receipt
+}
+
+// file stores the actions under their CIDs, and under the listings asked for.
+func (b *batch) file() error {
+	var change store.Change
+	for i, a := range b.actions {
+		if a == nil || b.receipts[i].Refused != "" {
+			continue
+		}
+		listings := slices.DeleteFunc(a.Listings(), func(f harmony.Filing) bool { return !slices.Contains(b.items[i].Bases, f.Basis) })
+		if b.forRound(i) && len(listings) == 0 {
+			continue
+		}
+		if !b.forRound(i) {
+			if b.receipts[i] = b.checkOpening(a); b.receipts[i].Refused != "" {
+				continue
+			}
+		}
+		change.Values = append(change.Values, b.node.keep(a, listings...))
+	}
+	_, err := b.node.store.Apply(change)
+	return err
+}
+
+// keep returns the value that stores a peer's action. One of the node's own,
+// which it had lost, also goes back on its chain.
+func (n *Node) keep(a *harmony.Action, filings ...harmony.Filing) store.Value {
+	if a.Author == n.agent {
+		n.source.Adopt(a.Action)
+		filings = append(filings, a.Listings()...)
+	}
+	return store.Value{CID: a.CID, Data: a.Bytes, Filings: filings}
+}
+
+// checkOpening has even a holder that lacks the round check a Reveal against
+// its Commitment.
+func (b *batch) checkOpening(a *harmony.Action) dht.Receipt {
+	reveal, ok := a.Body.(*harmony.Reveal)
+	if !ok {
+		return dht.Receipt{}
+	}
+	var commitment *harmony.Action
+	if i := slices.IndexFunc(b.actions, func(c *harmony.Action) bool { return c != nil && c.CID == reveal.Commitment }); i >= 0 {
+		commitment = b.actions[i]
+	} else if data, _ := b.node.store.Get(reveal.Commitment); data != nil {
+		commitment, _ = b.node.decode(data)
+	}
+	if commitment == nil {
+		receipt := dht.Refuse(errors.New("the reveal's commitment is missing"))
+		receipt.Missing = []chain.CID{reveal.Commitment}
+		return receipt
+	}
+	if _, err := harmony.Open(a, commitment); err != nil {
+		return dht.Refuse(err)
+	}
+	return dht.Receipt{}
+}
+
+// confirmRecords keeps a record only if the node derives the same bytes itself.
+func (b *batch) confirmRecords() error {
+	for i, item := range b.items {
+		if !harmony.IsRecord(item.Data) {
+			continue
+		}
+		record, err := harmony.DecodeRecord(item.Data)
+		if err != nil {
+			b.receipts[i] = dht.Refuse(err)
+			continue
+		}
+		err = b.write(record.Request, func(s *step) error {
+			result, reason := s.confirm(item.Data)
+			if reason != nil {
+				b.receipts[i] = refusal(reason, record.Request)
+				return nil
+			}
+			if result.Record.Status == harmony.PhasePartial && !s.records[result.CID] && len(s.records) >= maxRecordsPerRound {
+				b.receipts[i] = dht.Refuse(fmt.Errorf("partial record: %w", harmony.ErrNoRoom))
+				return nil
+			}
+			_, err := s.apply(store.Change{Values: s.recordValues(result, false)})
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *round) confirm(record []byte) (*harmony.Result, error) {
+	if r.Round == nil {
+		return nil, errUnknownRound
+	}
+	return r.Confirm(record, now())
+}
+
+// forwardConvened passes requests on to the conveners that watch for them.
+func (b *batch) forwardConvened() {
+	for i, a := range b.actions {
+		if a == nil || a.Kind != harmony.KindRequest || b.receipts[i].Refused != "" {
+			continue
+		}
+		convener := a.Body.(*harmony.Request).Convener
+		if basis := harmony.ConvenerBasis(convener); slices.Contains(b.items[i].Bases, basis) && b.from == peer.ID(a.Author.PeerID()) {
+			b.node.dht.Forward(basis, [][]byte{a.Bytes}, b.from)
+		}
+	}
+}

@@ -1,0 +1,72 @@
+package node
+
+import (
+	"context"
+	"errors"
+
+	"github.com/libp2p/go-libp2p/core/peer"
+
+	"example.org/valid/chain"
+	"example.org/valid/dht"
+	"example.org/valid/harmony"
+	"example.org/valid/internal/store"
+	"example.org/valid/p2p"
+)
+
+// ledger is the node as the DHT sees it. A value is read first and the store
+// synced after, so that none is given out before it is on disk.
+type ledger struct {
+	store *store.Store
+	node  *Node
+}
+
+func (l ledger) Hold(from peer.ID, items []dht.Item) ([]dht.Receipt, error) {
+	return l.node.hold(from, items)
+}
+
+func (l ledger) Get(c chain.CID) ([]byte, error) {
+	data, err := l.store.Get(c)
+	if data == nil {
+		return nil, err
+	}
+	if err := l.store.Sync(); err != nil {
+		return nil, err
+	}
+	return data, nil
+}
+
+func (l ledger) Scan(basis chain.Hash, from dht.Position, visit func(dht.Position) bool) error {
+	return l.store.Scan(basis, from, visit)
+}
+
+func (l ledger) Outbox(after uint64, limit int) ([]dht.Outgoing, error) {
+	outgoing, err := l.store.Outbox(after, limit)
+	return outgoing, errors.Join(err, l.store.Sync())
+}
+
+func (l ledger) Placed(ticket uint64) error { return l.store.Placed(ticket) }
+
+func (l ledger) Resolve(ctx context.Context, target chain.CID) ([]byte, error) {
+	return l.node.Proof(ctx, target)
+}
+
+// Announced keeps a request in memory only: its holders keep it for good.
+func (l ledger) Announced(data []byte) error {
+	a, err := l.node.parse(data)
+	if err != nil {
+		return err
+	}
+	if request, ok := a.Body.(*harmony.Request); !ok || request.CommitBy < now() {
+		return errors.New("only open requests are announced")
+	}
+	l.node.announced.Add(a.CID, a)
+	return nil
+}
+
+func (l ledger) Remember(peers []peer.AddrInfo) error {
+	var addrs []string
+	for _, info := range peers {
+		addrs = append(addrs, p2p.Format(info)...)
+	}
+	return l.store.SetPeers(addrs)
+}

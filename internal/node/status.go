@@ -1,0 +1,103 @@
+package node
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/libp2p/go-libp2p/core/peer"
+
+	"example.org/valid/chain"
+	"example.org/valid/dht"
+	"example.org/valid/harmony"
+	"example.org/valid/p2p"
+)
+
+// An Identity is who a node is, and how to reach it and its network.
+type Identity struct {
+	Agent     chain.Agent     `json:"agent"`
+	Addrs     []string        `json:"addrs"`
+	Network   harmony.Network `json:"network"`
+	NetworkID chain.Hash      `json:"network_id"`
+	// DHTPrefix is the protocol prefix for a stock Kademlia client.
+	DHTPrefix string `json:"dht_prefix"`
+}
+
+// NewIdentity describes an agent that listens on addrs.
+func NewIdentity(agent chain.Agent, network harmony.Network, addrs []string) Identity {
+	return Identity{agent, append([]string{}, addrs...), network, network.ID(), string(dht.Prefix(network.ID()))}
+}
+
+// Identity describes the node. Its most useful address comes first.
+func (n *Node) Identity() Identity {
+	return NewIdentity(n.agent, n.rules.Network, p2p.Format(peer.AddrInfo{ID: n.host.ID(), Addrs: p2p.Addrs(n.host)}))
+}
+
+// A Peer is a node that this one is connected to, or should be.
+type Peer struct {
+	Agent string `json:"agent"`
+	Addr  string `json:"addr,omitempty"`
+	Error string `json:"error,omitempty"`
+}
+
+// Peers is the node's place in the network.
+type Peers struct {
+	// Ready says that the node has tried its peers.
+	Ready     bool   `json:"ready"`
+	Peers     []Peer `json:"peers"`
+	Unreached []Peer `json:"unreached"`
+}
+
+// Peers lists the connected peers, and the configured ones that are not.
+func (n *Node) Peers() Peers {
+	peers := Peers{Ready: n.isReady(), Peers: []Peer{}, Unreached: []Peer{}}
+	for _, p := range n.dht.Peers() {
+		if conns := n.host.Network().ConnsToPeer(p); len(conns) > 0 {
+			peers.Peers = append(peers.Peers, Peer{Agent: p.String(), Addr: conns[0].RemoteMultiaddr().String()})
+		}
+	}
+	for p, err := range n.dht.Unreached() {
+		peers.Unreached = append(peers.Unreached, Peer{Agent: p.String(), Error: err.Error()})
+	}
+	byAgent := func(a, b Peer) int { return strings.Compare(a.Agent, b.Agent) }
+	slices.SortFunc(peers.Peers, byAgent)
+	slices.SortFunc(peers.Unreached, byAgent)
+	return peers
+}
+
+// Status is what a node is doing.
+type Status struct {
+	Identity
+	Ready       bool   `json:"ready"`
+	Peers       int    `json:"peers"`
+	Convenes    bool   `json:"convenes"`
+	ChainLength uint64 `json:"chain_length"`
+	// Outbox counts the node's actions and records whose copies are not all placed.
+	Outbox int `json:"outbox"`
+	// Rounds are those in which the node has a part to play, soonest deadline first.
+	Rounds []Summary `json:"rounds"`
+}
+
+// Status describes the node from what it holds, without asking any peer.
+func (n *Node) Status() (Status, error) {
+	status := Status{Identity: n.Identity(), Ready: n.isReady(), Peers: len(n.dht.Peers()), Convenes: n.convene, Rounds: []Summary{}}
+	status.ChainLength, _ = n.source.Head()
+	followed, err := n.store.Followed()
+	if err != nil {
+		return status, err
+	}
+	for _, request := range followed {
+		r := n.rounds.acquire(request)
+		err := n.show(found{round: r}, func(_ found, result *harmony.Result) error {
+			status.Rounds = append(status.Rounds, summarize(r, result))
+			return nil
+		})
+		n.rounds.release(r)
+		if err != nil {
+			return status, err
+		}
+	}
+	slices.SortStableFunc(status.Rounds, func(a, b Summary) int { return cmp.Compare(a.CommitBy, b.CommitBy) })
+	status.Outbox, err = n.store.OutboxSize()
+	return status, err
+}

@@ -1,0 +1,234 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/libp2p/go-libp2p/core/peer"
+
+	"example.org/valid/chain"
+	"example.org/valid/dht"
+	"example.org/valid/harmony"
+	"example.org/valid/internal/fault"
+	"example.org/valid/internal/store"
+)
+
+// A step is one change to one round. It is written with the round locked, and
+// nothing of it leaves the node until it is on disk.
+type step struct {
+	*round
+	node *Node
+	// from is the peer that brought the received actions.
+	from     peer.ID
+	received [][]byte
+	signed   []dht.Outgoing
+	audience []peer.ID
+	// newRecords are to be placed with their holders.
+	newRecords []dht.Outgoing
+	follow     bool
+
+	publication *dht.Publication
+}
+
+// advance runs change on r, then does whatever has become due in the round, and
+// sends the result once it is on disk.
+func (n *Node) advance(r *round, change func(*step) error) (*step, error) {
+	s, err := n.write(r, change)
+	if err := n.store.Sync(); err != nil {
+		return s, err
+	}
+	s.send()
+	return s, err
+}
+
+// write is the first half of advance. The caller syncs the store, then calls
+// send, even after an error: what was signed before it stands.
+func (n *Node) write(r *round, change func(*step) error) (*step, error) {
+	s := &step{round: r, node: n}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	err := n.load(r)
+	if err == nil {
+		err = change(s)
+	}
+	if err == nil && r.Round != nil {
+		err = s.doWhatIsDue()
+	}
+	if len(s.received)+len(s.signed) > 0 {
+		close(r.changed)
+		r.changed = make(chan struct{})
+	}
+	return s, err
+}
+
+// apply writes to the store. If it cannot, the copy in memory may be ahead of
+// the disk, and is dropped.
+func (s *step) apply(c store.Change) ([]dht.Outgoing, error) {
+	c.Request = s.request
+	outgoing, err := s.node.store.Apply(c)
+	if err != nil {
+		s.loaded = false
+	}
+	return outgoing, err
+}
+
+// receive adds others' actions, and returns why any of them was not taken.
+func (s *step) receive(actions []*harmony.Action) (refused map[chain.CID]error, err error) {
+	var added []*harmony.Action
+	if s.Round == nil {
+		i := slices.IndexFunc(actions, func(a *harmony.Action) bool { return a.CID == s.request })
+		if i < 0 {
+			refused = map[chain.CID]error{}
+			for _, a := range actions {
+				refused[a.CID] = errUnknownRound
+			}
+			return refused, nil
+		}
+		if s.Round, err = s.node.rules.NewRound(actions[i]); err != nil {
+			return nil, err
+		}
+		added = append(added, actions[i])
+	}
+	others, refused := s.Add(actions...)
+
+	var change store.Change
+	for _, a := range append(added, others...) {
+		change.Values = append(change.Values, s.node.keep(a, a.RoundFiling()))
+		s.received = append(s.received, a.Bytes)
+	}
+	_, err = s.apply(change)
+	return refused, err
+}
+
+var errUnknownRound = errors.New("its request is missing")
+
+// sign appends e to the node's chain and to the round. The rest of change is
+// written in the same batch.
+func (s *step) sign(e harmony.Entry, change store.Change) (*harmony.Action, error) {
+	a, outgoing, err := s.node.append(e, s.Check, func(*harmony.Action) store.Change {
+		change.Request = s.request
+		return change
+	})
+	if err != nil {
+		return nil, err
+	}
+	if change.Seal != nil {
+		s.me.Sealed = change.Seal
+	}
+	err = s.Restore(a)
+	s.queue(a, outgoing)
+	return a, err
+}
+
+// queue adds one of the node's own actions to what the step sends.
+func (s *step) queue(a *harmony.Action, outgoing dht.Outgoing) {
+	s.signed = append(s.signed, outgoing)
+	for _, agent := range s.Audience(a.Kind) {
+		s.audience = append(s.audience, peer.ID(agent.PeerID()))
+	}
+}
+
+// resend queues an action that the node signed before, to learn who has it.
+func (s *step) resend(a *harmony.Action) {
+	s.queue(a, dht.Outgoing{Item: dht.Item{Data: a.Bytes}})
+}
+
+// append signs e, if check takes it, and writes it to the chain and the outbox.
+func (n *Node) append(e harmony.Entry, check func(*harmony.Action) error, with func(*harmony.Action) store.Change) (*harmony.Action, dht.Outgoing, error) {
+	var a *harmony.Action
+	var outgoing []dht.Outgoing
+	_, err := n.source.Append(now(), e.Kind(), harmony.Encode(e),
+		func(signed *chain.Action) (err error) {
+			if a, err = n.rules.Read(signed); err == nil {
+				err = check(a)
+			}
+			return fault.Invalid.Wrap(err)
+		},
+		func(*chain.Action) (err error) {
+			change := with(a)
+			change.Follow = true
+			change.Values = []store.Value{{CID: a.CID, Data: a.Bytes, Filings: append(a.Listings(), a.RoundFiling()), Outgoing: true}}
+			outgoing, err = n.store.Apply(change)
+			return err
+		})
+	if err != nil {
+		return nil, dht.Outgoing{}, err
+	}
+	n.parsed.Add(a.CID, a)
+	n.log.Info("signed", "kind", a.Kind, "request", a.Round, "cid", a.CID)
+	return a, outgoing[0], nil
+}
+
+func (s *step) doWhatIsDue() error {
+	involved := s.Involves(s.me)
+	for involved && s.node.isReady() {
+		e := s.Next(s.me, now())
+		if e == nil {
+			break
+		}
+		if _, err := s.sign(e, store.Change{}); err != nil {
+			return err
+		}
+	}
+	var change store.Change
+	for _, result := range s.Results(now()) {
+		// Only this node may know of a partial record, so whoever writes one places it.
+		place := involved || result.Record.Status == harmony.PhasePartial
+		change.Values = append(change.Values, s.recordValues(result, place)...)
+	}
+	if involved && !s.followed {
+		_, s.follow = s.Due(s.me, now())
+		change.Follow = s.follow
+	}
+	var err error
+	s.newRecords, err = s.apply(change)
+	return err
+}
+
+// recordValues returns what to write to keep a record, if it is new.
+func (s *step) recordValues(result *harmony.Result, place bool) []store.Value {
+	if s.records[result.CID] {
+		return nil
+	}
+	s.records[result.CID] = true
+	if s.Involves(s.me) {
+		s.node.log.Info("derived a record", "request", s.request, "record", result.CID, "status", result.Record.Status)
+	}
+	return []store.Value{{CID: result.CID, Data: result.Bytes, IsRecord: true, Outgoing: place}}
+}
+
+func (s *step) send() {
+	basis := harmony.RoundBasis(s.request)
+	if len(s.signed) > 0 {
+		s.publication = s.node.dht.Publish(basis, s.signed, s.audience)
+	}
+	if len(s.received) > 0 {
+		s.node.dht.Forward(basis, s.received, s.from)
+	}
+	if len(s.newRecords) > 0 {
+		s.node.dht.Place(s.newRecords)
+	}
+	if s.follow {
+		s.node.follow(s.request)
+	}
+}
+
+// Delivery says how far one of the node's own actions has got.
+type Delivery struct {
+	// Acknowledged counts the peers that have it on disk.
+	Acknowledged int `json:"acknowledged"`
+	// Notices are what the user should know or do next.
+	Notices []string `json:"notices,omitempty"`
+}
+
+func (s *step) delivery(ctx context.Context) Delivery {
+	acks, err := s.publication.Acks(ctx)
+	if acks > 0 {
+		return Delivery{Acknowledged: acks}
+	}
+	return Delivery{Notices: []string{
+		"No peer has acknowledged this yet (" + err.Error() + "). It is on this node's disk, " +
+			"and goes out by itself once the daemon reaches a peer.",
+	}}
+}

@@ -1,0 +1,243 @@
+package node
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"example.org/valid/chain"
+	"example.org/valid/harmony"
+	"example.org/valid/internal/fault"
+	"example.org/valid/internal/store"
+)
+
+// Joined is the answer to a join that got a seat.
+type Joined struct {
+	Summary
+	Seat int `json:"seat"`
+}
+
+// Join offers to validate a request, and waits for a seat. If it fails because
+// the convener is slow or the panel is full, the offer stands.
+func (n *Node) Join(ctx context.Context, request chain.CID) (answer Joined, err error) {
+	f, err := n.find(ctx, request)
+	if err != nil {
+		return answer, err
+	}
+	defer n.rounds.release(f.round)
+	if err := n.takeSeat(ctx, f.round); err != nil {
+		return answer, err
+	}
+	err = n.show(f, func(f found, result *harmony.Result) error {
+		answer = Joined{summarize(f.round, result), f.holding().Seat}
+		return nil
+	})
+	return answer, err
+}
+
+func (r *round) holding() harmony.Holding {
+	holdings := r.Holdings()
+	if i := slices.IndexFunc(holdings, func(h harmony.Holding) bool { return h.Validator == r.me.Agent }); i >= 0 {
+		return holdings[i]
+	}
+	return harmony.Holding{Seat: -1, Since: now()}
+}
+
+func (n *Node) takeSeat(ctx context.Context, r *round) error {
+	_, err := n.advance(r, func(s *step) error {
+		offer, err := s.Join(n.agent, now())
+		if offer != nil {
+			_, err = s.sign(offer, store.Change{})
+			return err
+		}
+		return ruleFault(err)
+	})
+	for err == nil {
+		var waiting bool
+		var until chain.Time
+		var changed <-chan struct{}
+		until, waiting, changed, err = n.peek(r, r.awaitsSeat)
+		if err != nil || !waiting {
+			break
+		}
+		select {
+		case <-changed:
+		case <-time.After(time.Until(until.UTC())):
+		case <-ctx.Done():
+			return fmt.Errorf("no seat yet: the round's convener has not answered, and may be offline. "+
+				"The offer stands, so run this again later, or withdraw it with `valid abstain %s`", r.request)
+		}
+	}
+	return err
+}
+
+// awaitsSeat reports whether the convener may yet answer, and until when.
+func (r *round) awaitsSeat() (chain.Time, bool, error) {
+	if _, err := r.Join(r.me.Agent, now()); err != nil {
+		return 0, false, ruleFault(err)
+	}
+	standing := r.Standing(r.me.Agent)
+	if standing == harmony.Standby {
+		return 0, false, fmt.Errorf("no seat: all %d are taken, so do not start work. If a holder abstains, this node may get its seat, "+
+			"and `valid status` will say so; `valid abstain %s` leaves the waiting list", r.Terms().Validators, r.request)
+	}
+	return r.Terms().CommitBy + 1, standing == harmony.Offered, nil
+}
+
+// ruleFault sorts harmony's reasons for refusing a step.
+func ruleFault(err error) error {
+	if errors.Is(err, harmony.ErrTooLate) || errors.Is(err, harmony.ErrNotSeated) {
+		return fault.Unavailable.Wrap(err)
+	}
+	return fault.Invalid.Wrap(err)
+}
+
+// Abstained is the answer to an abstention.
+type Abstained struct {
+	Request    chain.CID `json:"request"`
+	Abstention chain.CID `json:"abstention"`
+	Delivery
+}
+
+// Abstain withdraws the node's offer, and gives back its seat if it has one.
+func (n *Node) Abstain(ctx context.Context, request chain.CID, reason string) (answer Abstained, err error) {
+	f, err := n.find(ctx, request)
+	if err != nil {
+		return answer, err
+	}
+	defer n.rounds.release(f.round)
+	s, err := n.advance(f.round, func(s *step) error {
+		if earlier := s.SignedBy(n.agent, harmony.KindAbstention); earlier != nil {
+			s.resend(earlier)
+			answer.Abstention = earlier.CID
+			return nil
+		}
+		if err := s.claimReservedSeat(); err != nil {
+			return err
+		}
+		abstention, err := s.Abstain(n.agent, reason)
+		if err != nil {
+			return ruleFault(err)
+		}
+		a, err := s.sign(abstention, store.Change{})
+		if err == nil {
+			answer.Abstention = a.CID
+		}
+		return err
+	})
+	if err != nil {
+		return answer, err
+	}
+	answer.Request, answer.Delivery = f.request, s.delivery(ctx)
+	return answer, nil
+}
+
+// claimReservedSeat lets a named validator decline without having joined.
+func (s *step) claimReservedSeat() error {
+	offer, _ := s.Join(s.me.Agent, now())
+	if offer == nil || !slices.Contains(s.Terms().Panel, s.me.Agent) {
+		return nil
+	}
+	_, err := s.sign(offer, store.Change{})
+	return err
+}
+
+// A Verdict is what a validator has to say.
+type Verdict struct {
+	Outcome    harmony.Outcome
+	Confidence harmony.Confidence
+	Observed   *float64
+	harmony.Notes
+	// TimeSpent defaults to the time since the node was seated.
+	TimeSpent time.Duration
+}
+
+func (v Verdict) seal(request chain.CID, validator chain.Agent, spent time.Duration, nonce []byte) (harmony.Opening, error) {
+	opening, err := harmony.Seal(harmony.Attestation{
+		Request: request, Validator: validator,
+		Outcome: v.Outcome, Confidence: v.Confidence, Observed: v.Observed, Notes: v.Notes,
+		TimeSpentSecs: uint64(max(cmp.Or(v.TimeSpent, spent), 0) / time.Second),
+	}, [harmony.NonceSize]byte(nonce))
+	return opening, fault.Invalid.Wrap(err)
+}
+
+// Committed is the answer to a commit. It says nothing of the verdict.
+type Committed struct {
+	Request    chain.CID  `json:"request"`
+	Commitment chain.CID  `json:"commitment"`
+	Hash       chain.Hash `json:"commitment_hash"`
+	RevealBy   chain.Time `json:"reveal_by"`
+	// Repeated says that an earlier call sealed the same verdict.
+	Repeated bool `json:"repeated"`
+	Delivery
+}
+
+// Commit joins a round if need be, and seals a verdict. The node reveals it by
+// itself once the window opens.
+func (n *Node) Commit(ctx context.Context, request chain.CID, v Verdict) (answer Committed, err error) {
+	nonce := make([]byte, harmony.NonceSize)
+	rand.Read(nonce)
+	// A verdict that cannot be sealed must not take a seat first.
+	if _, err := v.seal(request, n.agent, 0, nonce); err != nil {
+		return answer, err
+	}
+	f, err := n.find(ctx, request)
+	if err != nil {
+		return answer, err
+	}
+	defer n.rounds.release(f.round)
+	if err := n.takeSeat(ctx, f.round); err != nil {
+		return answer, fmt.Errorf("nothing was sealed: %w", err)
+	}
+	s, err := n.advance(f.round, func(s *step) (err error) {
+		commitment := s.SignedBy(n.agent, harmony.KindCommitment)
+		if answer.Repeated = commitment != nil; answer.Repeated {
+			if err = s.checkSameVerdict(v); err == nil {
+				s.resend(commitment)
+			}
+		} else {
+			commitment, err = s.commit(v, nonce)
+		}
+		if err == nil {
+			answer.Commitment, answer.Hash, answer.RevealBy = commitment.CID, s.me.Sealed.Hash(), s.Terms().RevealBy
+		}
+		return err
+	})
+	if err != nil {
+		return answer, err
+	}
+	answer.Request, answer.Delivery = f.request, s.delivery(ctx)
+	return answer, nil
+}
+
+func (s *step) commit(v Verdict, nonce []byte) (*harmony.Action, error) {
+	opening, err := v.seal(s.request, s.me.Agent, time.Since(s.holding().Since.UTC()), nonce)
+	if err != nil {
+		return nil, err
+	}
+	commitment, err := s.Commit(s.me.Agent, opening, now())
+	if err != nil {
+		return nil, ruleFault(err)
+	}
+	return s.sign(commitment, store.Change{Seal: &opening})
+}
+
+func (s *step) checkSameVerdict(v Verdict) error {
+	if s.me.Sealed == nil {
+		return fault.Invalid.Errorf("this node committed to a verdict that is no longer in its store, and a second commitment would be cheating: restore a later backup")
+	}
+	sealed, err := s.me.Sealed.Read()
+	if err != nil {
+		return err
+	}
+	again, err := v.seal(s.request, s.me.Agent, time.Duration(sealed.TimeSpentSecs)*time.Second, s.me.Sealed.Nonce)
+	if err == nil && !bytes.Equal(again.Attestation, s.me.Sealed.Attestation) {
+		err = fault.Invalid.Errorf("this node has sealed a different verdict for the request, and a sealed verdict cannot be changed")
+	}
+	return err
+}

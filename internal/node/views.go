@@ -1,0 +1,118 @@
+package node
+
+import (
+	"context"
+
+	"example.org/valid/chain"
+	"example.org/valid/harmony"
+	"example.org/valid/internal/audit"
+	"example.org/valid/internal/fault"
+)
+
+// Terms are what a request asks for.
+type Terms = harmony.Request
+
+// A Summary is a round at a glance.
+type Summary struct {
+	Request    chain.CID   `json:"request"`
+	Researcher chain.Agent `json:"researcher"`
+	Published  chain.Time  `json:"published"`
+	Terms
+	Phase     harmony.Phase     `json:"phase"`
+	FreeSeats int               `json:"free_seats"`
+	Record    *chain.CID        `json:"record"`
+	Outcome   harmony.Outcome   `json:"outcome,omitempty"`
+	Agreement harmony.Agreement `json:"agreement_level,omitempty"`
+	// Standing is where this node stands in the round.
+	Standing harmony.Standing `json:"standing"`
+}
+
+func summarize(r *round, result *harmony.Result) Summary {
+	request := r.Request()
+	s := Summary{
+		Request: request.CID, Researcher: request.Author, Published: request.Time, Terms: *r.Terms(),
+		Phase: r.Phase(now()), FreeSeats: r.FreeSeats(), Standing: r.Standing(r.me.Agent),
+	}
+	if result != nil {
+		s.Record, s.Outcome, s.Agreement = &result.CID, result.Record.Outcome, result.Record.Agreement
+	}
+	return s
+}
+
+// A RoundView is all that is public of a round. It has no sealed verdict in it,
+// not even this node's own.
+type RoundView struct {
+	Summary
+	Seats       []harmony.Holding `json:"seats"`
+	Commitments []harmony.Sealed  `json:"commitments"`
+	Reveals     []audit.Verdict   `json:"reveals"`
+	// Stale says why the round's holders could not be asked, if they could not.
+	Stale string `json:"stale,omitempty"`
+}
+
+// Round returns the state of a request's round. With wait, it returns only once
+// the round has ended, or ctx has.
+func (n *Node) Round(ctx context.Context, target chain.CID, wait bool) (view RoundView, err error) {
+	f, err := n.find(ctx, target)
+	if err != nil {
+		return view, err
+	}
+	defer n.rounds.release(f.round)
+	if phase, _ := n.phase(f.round); wait && !phase.Ended() {
+		err := n.keepInSync(ctx, f.round, func() (chain.Time, bool, error) {
+			return f.Terms().RevealBy, !f.Phase(now()).Ended(), nil
+		})
+		if err != nil && ctx.Err() == nil {
+			return view, err
+		}
+	}
+	err = n.show(f, func(f found, result *harmony.Result) error {
+		view = RoundView{
+			Summary: summarize(f.round, result),
+			Seats:   f.Holdings(), Commitments: f.Commitments(), Reveals: audit.Verdicts(f.Reveals()),
+		}
+		if f.stale != nil && !view.Phase.Ended() {
+			view.Stale = f.stale.Error()
+		}
+		return nil
+	})
+	return view, err
+}
+
+// A RecordView is a record with its name.
+type RecordView struct {
+	CID chain.CID `json:"record"`
+	harmony.Record
+	// SupersededBy is the fuller record that followed a partial one.
+	SupersededBy *chain.CID `json:"superseded_by,omitempty"`
+}
+
+// Record returns a record, or the fullest record of a request.
+func (n *Node) Record(ctx context.Context, target chain.CID) (view RecordView, err error) {
+	// A stored record was derived here, and nothing supersedes a complete one.
+	if data, _ := n.store.Get(target); harmony.IsRecord(data) {
+		if record, err := harmony.DecodeRecord(data); err == nil && record.Status == harmony.PhaseComplete {
+			return RecordView{CID: target, Record: *record}, n.store.Sync()
+		}
+	}
+	err = n.read(ctx, target, func(f found, result *harmony.Result) error {
+		if result == nil {
+			return fault.NotFound.Errorf("request %s has no record: its round is %s", f.request, f.Phase(now()))
+		}
+		view = RecordView{CID: result.CID, Record: *result.Record}
+		if successor := f.Successor(result, now()); successor != nil {
+			view.SupersededBy = &successor.CID
+		}
+		return nil
+	})
+	return view, err
+}
+
+// Proof returns the proof file of a record, or of a request's round so far.
+func (n *Node) Proof(ctx context.Context, target chain.CID) (proof []byte, err error) {
+	err = n.read(ctx, target, func(f found, result *harmony.Result) error {
+		proof = f.Proof(result).Encode()
+		return nil
+	})
+	return proof, err
+}

@@ -1,0 +1,125 @@
+package store
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"example.org/valid/chain"
+	"example.org/valid/chain/canon"
+	"example.org/valid/dht"
+	"example.org/valid/harmony"
+)
+
+// A Change is written whole or not at all.
+type Change struct {
+	Values []Value
+	// Request is the round that the remaining fields speak of.
+	Request chain.CID
+	// Seal is this node's verdict. It goes in the same change as its Commitment.
+	Seal *harmony.Opening
+	// Follow notes that the node has a part to play in the round.
+	Follow bool
+	// Submission is the fingerprint of what the request was made from.
+	Submission chain.Hash
+}
+
+// A Value is an action or a record to keep.
+type Value struct {
+	CID     chain.CID
+	Data    []byte
+	Filings []harmony.Filing
+	// IsRecord lists the value among the records of the change's request.
+	IsRecord bool
+	// Outgoing puts the value in the outbox, to be placed under its filings.
+	Outgoing bool
+}
+
+// Apply writes c, and returns the values that it put in the outbox. They are
+// durable after the next Sync.
+func (s *Store) Apply(c Change) ([]dht.Outgoing, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	w := writer{store: s, batch: s.db.NewBatch()}
+	defer func() { _ = w.batch.Close() }()
+
+	var outgoing []dht.Outgoing
+	for _, v := range c.Values {
+		w.setOnce(key(valueKey, v.CID[:]), v.Data)
+		for _, f := range v.Filings {
+			w.setOnce(key(filingKey, f.Basis[:], number(f.Rank), v.CID[:]), number(s.nextTicket()))
+		}
+		if v.IsRecord {
+			w.setOnce(key(recordKey, c.Request[:], v.CID[:]), nil)
+		}
+		if v.Outgoing {
+			outgoing = append(outgoing, w.enqueue(v))
+		}
+	}
+	if c.Seal != nil {
+		w.set(key(sealKey, c.Request[:]), canon.Marshal(c.Seal))
+	}
+	if c.Follow {
+		w.setOnce(key(followKey, c.Request[:]), nil)
+	}
+	if !c.Submission.IsZero() {
+		w.set(key(submissionKey, c.Submission[:]), c.Request[:])
+	}
+	if w.err != nil || w.batch.Empty() {
+		return nil, w.err
+	}
+	w.set(key(ticketKey), number(s.ticket))
+	s.applied++
+	return outgoing, errors.Join(w.err, w.batch.Commit(pebble.NoSync))
+}
+
+func (s *Store) nextTicket() uint64 {
+	s.ticket++
+	return s.ticket
+}
+
+type writer struct {
+	store *Store
+	batch *pebble.Batch
+	err   error
+}
+
+func (w *writer) set(key, value []byte) { w.err = errors.Join(w.err, w.batch.Set(key, value, nil)) }
+
+// setOnce leaves a key that exists alone, so that a repeat costs no fsync and
+// keeps its place in the order of arrival.
+func (w *writer) setOnce(key, value []byte) {
+	old, err := w.store.get(key)
+	if w.err = errors.Join(w.err, err); old == nil {
+		w.set(key, value)
+	}
+}
+
+func (w *writer) enqueue(v Value) dht.Outgoing {
+	out := dht.Outgoing{Ticket: w.store.nextTicket(), Item: dht.Item{Data: v.Data}}
+	row := v.CID[:]
+	for _, f := range v.Filings {
+		out.Bases = append(out.Bases, f.Basis)
+		row = append(row, f.Basis[:]...)
+	}
+	w.set(key(outboxKey, number(out.Ticket)), row)
+	return out
+}
+
+// Placed takes a value out of the outbox. It waits for no fsync: after a crash
+// the value is just sent again.
+func (s *Store) Placed(ticket uint64) error {
+	return s.db.Delete(key(outboxKey, number(ticket)), pebble.NoSync)
+}
+
+// Unfollow notes that the node has no more to do in a round. Like Placed, it is
+// safe to lose.
+func (s *Store) Unfollow(request chain.CID) error {
+	return s.db.Delete(key(followKey, request[:]), pebble.NoSync)
+}
+
+// SetPeers replaces the remembered addresses of peers, durably.
+func (s *Store) SetPeers(addrs []string) error {
+	return s.db.Set(key(peersKey), []byte(strings.Join(addrs, "\n")), pebble.Sync)
+}

@@ -1,0 +1,140 @@
+package store
+
+import (
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.org/valid/chain"
+	"example.org/valid/chain/canon"
+	"example.org/valid/dht"
+	"example.org/valid/harmony"
+)
+
+const cidSize = len(chain.CID{})
+
+// Get returns an action or a record, or nil if it is not held.
+func (s *Store) Get(c chain.CID) ([]byte, error) {
+	data, err := s.get(key(valueKey, c[:]))
+	if data != nil && chain.Sum(data) != c {
+		return nil, fmt.Errorf("the store is damaged: %s does not match its bytes", c)
+	}
+	return data, err
+}
+
+// mustGet is Get for a value that an index names.
+func (s *Store) mustGet(c chain.CID) ([]byte, error) {
+	data, err := s.Get(c)
+	if err == nil && data == nil {
+		err = fmt.Errorf("the store is damaged: %s is listed but missing", c)
+	}
+	return data, err
+}
+
+// Scan visits the positions under basis in order, from one on, until visit
+// returns false.
+func (s *Store) Scan(basis chain.Hash, from dht.Position, visit func(dht.Position) bool) error {
+	return s.scan(key(filingKey, basis[:]), append(number(from.Rank), from.CID[:]...), func(rest, _ []byte) bool {
+		return visit(position(rest))
+	})
+}
+
+func position(key []byte) dht.Position {
+	return dht.Position{Rank: binary.BigEndian.Uint64(key), CID: chain.CID(key[8:])}
+}
+
+// Last returns the value that ranks last under basis, or nil.
+func (s *Store) Last(basis chain.Hash) ([]byte, error) {
+	prefix := key(filingKey, basis[:])
+	it, err := s.db.NewIter(within(prefix))
+	if err != nil {
+		return nil, err
+	}
+	var last []byte
+	if it.Last() {
+		last, err = s.mustGet(position(it.Key()[len(prefix):]).CID)
+	}
+	return last, errors.Join(err, it.Close())
+}
+
+// Arrivals returns the values under basis in the order that they were filed.
+func (s *Store) Arrivals(basis chain.Hash) ([][]byte, error) {
+	var filed []dht.Position
+	err := s.scan(key(filingKey, basis[:]), nil, func(rest, ticket []byte) bool {
+		filed = append(filed, dht.Position{Rank: binary.BigEndian.Uint64(ticket), CID: position(rest).CID})
+		return true
+	})
+	slices.SortFunc(filed, func(a, b dht.Position) int { return cmp.Compare(a.Rank, b.Rank) })
+	values := make([][]byte, len(filed))
+	for i := 0; i < len(filed) && err == nil; i++ {
+		values[i], err = s.mustGet(filed[i].CID)
+	}
+	return values, err
+}
+
+// Outbox returns, oldest first, up to limit outgoing values after a ticket.
+func (s *Store) Outbox(after uint64, limit int) (outgoing []dht.Outgoing, err error) {
+	scanErr := s.scan(key(outboxKey), number(after+1), func(ticket, row []byte) bool {
+		out := dht.Outgoing{Ticket: binary.BigEndian.Uint64(ticket)}
+		for basis := range slices.Chunk(row[cidSize:], len(chain.Hash{})) {
+			out.Bases = append(out.Bases, chain.Hash(basis))
+		}
+		out.Data, err = s.mustGet(chain.CID(row))
+		outgoing = append(outgoing, out)
+		return err == nil && len(outgoing) < limit
+	})
+	return outgoing, errors.Join(err, scanErr)
+}
+
+// OutboxSize counts the values that are still to be placed.
+func (s *Store) OutboxSize() (size int, err error) {
+	err = s.scan(key(outboxKey), nil, func(_, _ []byte) bool {
+		size++
+		return true
+	})
+	return size, err
+}
+
+// Seal returns this node's verdict for a request, or nil.
+func (s *Store) Seal(request chain.CID) (*harmony.Opening, error) {
+	data, err := s.get(key(sealKey, request[:]))
+	if data == nil {
+		return nil, err
+	}
+	opening := new(harmony.Opening)
+	return opening, canon.Unmarshal(data, opening)
+}
+
+// Records lists the records held for a request.
+func (s *Store) Records(request chain.CID) ([]chain.CID, error) {
+	return s.cids(key(recordKey, request[:]))
+}
+
+// Followed lists the rounds in which the node has a part to play.
+func (s *Store) Followed() ([]chain.CID, error) { return s.cids(key(followKey)) }
+
+func (s *Store) cids(prefix []byte) (cids []chain.CID, err error) {
+	err = s.scan(prefix, nil, func(rest, _ []byte) bool {
+		cids = append(cids, chain.CID(rest))
+		return true
+	})
+	return cids, err
+}
+
+// Submitted returns the request last made from a submission, or zero.
+func (s *Store) Submitted(fingerprint chain.Hash) (chain.CID, error) {
+	request, err := s.get(key(submissionKey, fingerprint[:]))
+	if request == nil {
+		return chain.CID{}, err
+	}
+	return chain.CID(request), err
+}
+
+// Peers returns the remembered addresses of peers.
+func (s *Store) Peers() ([]string, error) {
+	lines, err := s.get(key(peersKey))
+	return strings.FieldsFunc(string(lines), func(r rune) bool { return r == '\n' }), err
+}
