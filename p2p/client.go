@@ -17,7 +17,7 @@ import (
 // text.
 type Refusal string
 
-func (r Refusal) Error() string { return fmt.Sprintf("the peer said: %.500s", string(r)) }
+func (r Refusal) Error() string { return fmt.Sprintf("the peer said %.500q", string(r)) }
 
 var errNoAnswer = errors.New("the peer did not answer in time")
 

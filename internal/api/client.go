@@ -79,7 +79,7 @@ func (c *Client) Abstain(ctx context.Context, request chain.CID, reason string) 
 }
 
 // Commit calls POST /commit.
-func (c *Client) Commit(ctx context.Context, verdict Verdict) (node.Committed, error) {
+func (c *Client) Commit(ctx context.Context, verdict Commit) (node.Committed, error) {
 	return call[node.Committed](ctx, c, "/commit", nil, verdict)
 }
 

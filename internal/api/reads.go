@@ -21,17 +21,19 @@ type Target struct {
 	Hash string `query:"hash" required:"true" doc:"The CID of a record or a request."`
 }
 
-func (t Target) cid() (chain.CID, error) {
-	if hash, ok := t.dataHash(); ok {
+// ParseTarget reads the CID of a record or a request, and explains a data hash
+// given in its place.
+func ParseTarget(s string) (chain.CID, error) {
+	if hash, ok := asDataHash(s); ok {
 		return chain.CID{}, fault.Invalid.Errorf("%s is a data hash, which may have many rounds: list them with "+
 			"`valid requests --data-hash %[1]s` or GET /record?hash=%[1]s, and give one's CID", hash)
 	}
-	c, err := chain.ParseCID(strings.TrimSpace(t.Hash))
+	c, err := chain.ParseCID(strings.TrimSpace(s))
 	return c, fault.Invalid.Wrap(err)
 }
 
-func (t Target) dataHash() (chain.Hash, bool) {
-	hash, err := chain.ParseHash(strings.TrimSpace(t.Hash))
+func asDataHash(s string) (chain.Hash, bool) {
+	hash, err := chain.ParseHash(strings.TrimSpace(s))
 	return hash, err == nil
 }
 
@@ -100,10 +102,10 @@ func (s *Server) addReads(api huma.API) {
 }
 
 func (s *Server) record(ctx context.Context, in *recordInput) (any, error) {
-	if hash, ok := in.dataHash(); ok {
+	if hash, ok := asDataHash(in.Hash); ok {
 		return s.node.RoundsFor(ctx, hash, in.Cursor)
 	}
-	target, err := in.cid()
+	target, err := ParseTarget(in.Hash)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +113,7 @@ func (s *Server) record(ctx context.Context, in *recordInput) (any, error) {
 }
 
 func (s *Server) proof(ctx context.Context, in *Target) (*proofOutput, error) {
-	target, err := in.cid()
+	target, err := ParseTarget(in.Hash)
 	if err != nil {
 		return nil, err
 	}
@@ -120,7 +122,7 @@ func (s *Server) proof(ctx context.Context, in *Target) (*proofOutput, error) {
 }
 
 func (s *Server) round(ctx context.Context, in *roundInput) (node.RoundView, error) {
-	target, err := in.cid()
+	target, err := ParseTarget(in.Hash)
 	if err != nil {
 		return node.RoundView{}, err
 	}

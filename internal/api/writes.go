@@ -68,8 +68,8 @@ type Abstention struct {
 	Reason  string `json:"reason,omitempty" doc:"Public."`
 }
 
-// Verdict is the body of POST /commit.
-type Verdict struct {
+// Commit is the body of POST /commit.
+type Commit struct {
 	Request    string   `json:"request"`
 	Outcome    string   `json:"outcome"              doc:"Reproduced, PartiallyReproduced, FailedToReproduce or UnableToAssess."`
 	Confidence string   `json:"confidence,omitempty" doc:"High, Medium or Low."`
@@ -79,7 +79,7 @@ type Verdict struct {
 	TimeSpent  string   `json:"time_spent,omitempty" doc:"A duration: by default, the time since the node was seated."`
 }
 
-func (b Verdict) parse() (chain.CID, node.Verdict, error) {
+func (b Commit) parse() (chain.CID, node.Verdict, error) {
 	var errs []error
 	request := field(&errs, "request", b.Request, chain.ParseCID)
 	verdict := node.Verdict{
@@ -117,7 +117,7 @@ func (s *Server) addSubmit(api huma.API, admit huma.Middlewares) {
 func (s *Server) addValidation(api huma.API, admit huma.Middlewares) {
 	route(api, signing("/join", "Offer to validate, and wait for a seat", admit),
 		func(ctx context.Context, in *post[Offer]) (node.Joined, error) {
-			request, err := Target{Hash: in.Body.Request}.cid()
+			request, err := ParseTarget(in.Body.Request)
 			if err != nil {
 				return node.Joined{}, err
 			}
@@ -125,14 +125,14 @@ func (s *Server) addValidation(api huma.API, admit huma.Middlewares) {
 		})
 	route(api, signing("/abstain", "Withdraw an offer, and give back its seat", admit),
 		func(ctx context.Context, in *post[Abstention]) (node.Abstained, error) {
-			request, err := Target{Hash: in.Body.Request}.cid()
+			request, err := ParseTarget(in.Body.Request)
 			if err != nil {
 				return node.Abstained{}, err
 			}
 			return s.node.Abstain(ctx, request, in.Body.Reason)
 		})
 	route(api, signing("/commit", "Join if need be, and seal a verdict", admit),
-		func(ctx context.Context, in *post[Verdict]) (node.Committed, error) {
+		func(ctx context.Context, in *post[Commit]) (node.Committed, error) {
 			request, verdict, err := in.Body.parse()
 			if err != nil {
 				return node.Committed{}, err

@@ -79,7 +79,7 @@ func gateway(base *url.URL) Source {
 		}
 		var problem struct{ Detail string }
 		_ = json.Unmarshal(body, &problem) // any server may answer, in any form
-		return nil, fmt.Errorf("it answered %d: %.500s", resp.StatusCode, problem.Detail)
+		return nil, fmt.Errorf("it answered %d %.500q", resp.StatusCode, problem.Detail)
 	}}
 }
 

@@ -1,0 +1,174 @@
+// Valid runs blind, independent validation of research results, and verifies
+// the records that it leaves.
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"example.org/valid/internal/api"
+	"example.org/valid/internal/fault"
+	"example.org/valid/internal/node"
+	"example.org/valid/internal/nodedir"
+)
+
+// The exit codes, which are PRML's.
+const (
+	exitOK            = 0
+	exitBadInput      = 2
+	exitTampered      = 3
+	exitNotReproduced = 10
+	exitCannotTell    = 11
+)
+
+const defaultTimeout = time.Minute
+
+// errNotReproduced ends a verification that is sound, and whose outcome is bad news.
+var errNotReproduced = errors.New("verified, but not Reproduced")
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// The first signal stops the work in order, and a second kills it.
+	context.AfterFunc(ctx, stop)
+	os.Exit(run(ctx, os.Args[1:]))
+}
+
+// A cli holds the flags that every command takes.
+type cli struct {
+	output
+	dirFlag string
+	timeout duration
+	// parsed is set once the command line has been accepted.
+	parsed bool
+}
+
+func run(ctx context.Context, args []string) int {
+	c := &cli{output: newOutput(os.Stdout, os.Stderr)}
+	root := c.root()
+	root.SetArgs(args)
+	cmd, err := root.ExecuteContextC(ctx)
+	switch {
+	case err == nil:
+		return exitOK
+	case errors.Is(err, errNotReproduced):
+		return exitNotReproduced
+	case !c.parsed:
+		err = fault.Invalid.Errorf("%w\nSee `%s --help`.", err, cmd.CommandPath())
+	}
+	c.fail(err)
+	switch fault.Of(err) {
+	case fault.Invalid:
+		return exitBadInput
+	case fault.Tampered:
+		return exitTampered
+	default:
+		return exitCannotTell
+	}
+}
+
+func (c *cli) root() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:   "valid",
+		Short: "Blind, independent validation of research results",
+		Long: `Blind, independent validation of research results. Start with ` + "`valid demo`" + `.
+
+Exit codes: 0 done, or verified and Reproduced; 2 bad input; 3 tampered;
+10 verified, but not Reproduced; 11 cannot tell (unreachable, not found,
+no seat, unfinished or lapsed).`,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	flags := root.PersistentFlags()
+	flags.StringVar(&c.dirFlag, "dir", "", "the node's directory (default $VALID_DIR, or valid in your data directory)")
+	flags.BoolVar(&c.json, "json", false, "print one JSON value")
+	flags.Var(&c.timeout, "timeout", "how long to wait (default 1m; no limit for round --wait)")
+
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Researchers:", []*cobra.Command{c.requestCommand(), c.roundCommand()}},
+		{"Validators:", []*cobra.Command{c.requestsCommand(), c.joinCommand(), c.commitCommand(), c.abstainCommand()}},
+		{"Auditors:", []*cobra.Command{c.verifyCommand(), c.chainCommand()}},
+		{"Nodes:", []*cobra.Command{c.daemonCommand(), c.idCommand(), c.statusCommand(), c.peersCommand()}},
+		{"Trying it out:", []*cobra.Command{c.demoCommand(), c.testnetCommand()}},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, cmd := range group.commands {
+			cmd.GroupID = group.title
+			root.AddCommand(cmd)
+		}
+	}
+	return root
+}
+
+type action func(ctx context.Context, args []string) error
+
+// command completes cmd with what it does.
+func (c *cli) command(cmd cobra.Command, do action) *cobra.Command {
+	if cmd.Args == nil {
+		cmd.Args = cobra.NoArgs
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		c.parsed = true
+		return do(cmd.Context(), args)
+	}
+	return &cmd
+}
+
+// parent returns a command that only holds others.
+func parent(use, short string, children ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() }}
+	cmd.AddCommand(children...)
+	return cmd
+}
+
+// withNode makes an action that talks to the daemon, within the timeout.
+func (c *cli) withNode(do func(ctx context.Context, client *api.Client, args []string) error) action {
+	return func(ctx context.Context, args []string) error {
+		client, err := api.Open(c.dir())
+		if err != nil {
+			return err
+		}
+		ctx, cancel := c.bounded(ctx)
+		defer cancel()
+		return do(ctx, client, args)
+	}
+}
+
+func (c *cli) dir() nodedir.Dir {
+	return cmp.Or(nodedir.Dir(c.dirFlag), nodedir.Dir(os.Getenv("VALID_DIR")), nodedir.Default())
+}
+
+func (c *cli) bounded(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(ctx, cmp.Or(time.Duration(c.timeout), defaultTimeout))
+}
+
+// A duration is a flag that takes days and weeks too.
+type duration time.Duration
+
+func (d *duration) Set(s string) error {
+	parsed, err := node.ParseDuration(s)
+	if err != nil || parsed <= 0 {
+		return errors.New("write a duration such as 30s, 5m or 2d")
+	}
+	*d = duration(parsed)
+	return nil
+}
+
+func (*duration) Type() string { return "duration" }
+
+func (d *duration) String() string {
+	if *d == 0 {
+		return ""
+	}
+	return time.Duration(*d).String()
+}

@@ -1,0 +1,81 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"example.org/valid/internal/fault"
+	"example.org/valid/testnet"
+)
+
+func (c *cli) demoCommand() *cobra.Command {
+	var dir string
+	cmd := c.command(cobra.Command{
+		Use:   "demo",
+		Short: "Run and verify a whole round between five nodes on this machine",
+	}, func(ctx context.Context, _ []string) (err error) {
+		if dir == "" {
+			dir, err = os.MkdirTemp("", "valid-demo-")
+		} else {
+			err = os.MkdirAll(dir, 0o755)
+		}
+		if err != nil {
+			return fault.Invalid.Wrap(err)
+		}
+		ctx, cancel := c.bounded(ctx)
+		defer cancel()
+		result, err := testnet.Demo(ctx, dir, c.stderr)
+		if err != nil {
+			return err
+		}
+		c.note("")
+		return errors.Join(c.result(result, func(p *page) {
+			printReport(p, result.Report)
+			p.line("\nThe proof is in %s. Check both files yourself:", result.ProofFile)
+			p.line("  valid verify %s", result.ProofFile)
+			p.line("  valid verify %s", result.TamperedFile)
+		}), judge(result.Report))
+	})
+	cmd.Flags().StringVar(&dir, "out", "", "the `DIR` to leave the deposit and proofs in (default a new temporary one)")
+	return cmd
+}
+
+func (c *cli) testnetCommand() *cobra.Command {
+	var root string
+	var nodes int
+	up := c.command(cobra.Command{
+		Use:   "up --root DIR",
+		Short: "Run daemon processes on loopback until interrupted",
+		Long: `Run daemon processes in DIR/node0, DIR/node1 and so on, until interrupted.
+
+The network has a skew of 1s and a grace of 2s, and its nodes take submissions
+without a token. Once all are ready, it writes DIR/network.json and then
+DIR/testnet.json. A node that dies is not restarted.`,
+	}, func(ctx context.Context, _ []string) error {
+		exe, err := os.Executable()
+		if err != nil {
+			return err
+		}
+		network, err := testnet.Up(ctx, exe, root, nodes)
+		if err != nil {
+			return err
+		}
+		err = c.result(network, func(p *page) {
+			for _, n := range network.Nodes {
+				p.line("%s\t%s\t%s", n.Dir, n.API, n.Addr)
+			}
+		})
+		if err == nil {
+			c.note("Ready. Use a node with --dir, as in `valid status --dir %s`. Ctrl-C stops them all.", network.Nodes[0].Dir)
+			<-ctx.Done()
+		}
+		return errors.Join(err, network.Close())
+	})
+	up.Flags().StringVar(&root, "root", "", "the `DIR` to keep the nodes in")
+	up.Flags().IntVar(&nodes, "nodes", 5, "how many nodes")
+	_ = up.MarkFlagRequired("root")
+	return parent("testnet", "Run a network on this machine", up)
+}

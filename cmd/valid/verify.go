@@ -1,0 +1,124 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/moby/sys/atomicwriter"
+	"github.com/spf13/cobra"
+
+	"example.org/valid/chain"
+	"example.org/valid/harmony"
+	"example.org/valid/internal/api"
+	"example.org/valid/internal/audit"
+	"example.org/valid/internal/fault"
+)
+
+func (c *cli) verifyCommand() *cobra.Command {
+	var peers []string
+	var save string
+	cmd := c.command(cobra.Command{
+		Use:   "verify TARGET",
+		Short: "Verify a record, trusting nobody",
+		Long: `Verify a record from its signed evidence, trusting nobody.
+
+TARGET is a proof file, a record's URL, or the CID of a record or a request. A
+file needs no network. A URL or --peer needs no node and no key.
+
+Exits 0 if the outcome is Reproduced, 10 if it is anything else, 3 if the
+evidence was tampered with, and 11 if there is no record to verify.`,
+		Example: `  valid verify round.proof
+  valid verify bafkrei… --peer /ip4/192.0.2.7/tcp/4001/p2p/12D3KooW… --save round.proof`,
+		Args: cobra.ExactArgs(1),
+	}, func(ctx context.Context, args []string) error {
+		ctx, cancel := c.bounded(ctx)
+		defer cancel()
+		report, err := c.gather(ctx, args[0], peers)
+		if err != nil {
+			return err
+		}
+		c.notes(report.Warnings)
+		if save != "" {
+			if err := atomicwriter.WriteFile(save, report.Proof.Encode(), 0o644); err != nil {
+				return fault.Invalid.Errorf("--save: %w", err)
+			}
+			c.note("Saved the proof in %s.", save)
+		}
+		return errors.Join(c.result(report, func(p *page) { printReport(p, report) }), judge(report))
+	})
+	cmd.Flags().StringArrayVar(&peers, "peer", nil, "a node to ask, by `MULTIADDR` or URL; repeatable")
+	cmd.Flags().StringVar(&save, "save", "", "write the proof to this `FILE`")
+	return cmd
+}
+
+// judge returns the error that gives a report its exit code.
+func judge(report *audit.Report) error {
+	if report.Doubt == nil && report.Outcome != harmony.Reproduced {
+		return errNotReproduced
+	}
+	return report.Doubt
+}
+
+func (c *cli) gather(ctx context.Context, target string, peers []string) (*audit.Report, error) {
+	var sources []audit.Source
+	for _, peer := range peers {
+		source, err := audit.Peer(strings.TrimSpace(peer))
+		if err != nil {
+			return nil, err
+		}
+		sources = append(sources, source)
+	}
+	if audit.IsURL(target) {
+		hash, source, err := audit.RecordURL(target)
+		if err != nil {
+			return nil, err
+		}
+		target, sources = hash, append(sources, source)
+	} else if _, err := chain.ParseCID(strings.TrimSpace(target)); err != nil {
+		return verifyFile(ctx, target, sources)
+	}
+
+	cid, err := api.ParseTarget(target)
+	if err != nil {
+		return nil, err
+	}
+	if len(sources) == 0 {
+		client, err := api.Open(c.dir())
+		if err != nil {
+			return nil, errors.Join(errors.New("there is nobody to ask: name any node with --peer"), err)
+		}
+		sources = []audit.Source{{Name: "this node", Proof: client.Proof}}
+	}
+	return audit.Ask(ctx, cid, sources)
+}
+
+// verifyFile verifies a proof file, and adds to it what any sources hold.
+func verifyFile(ctx context.Context, path string, sources []audit.Source) (*audit.Report, error) {
+	file, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		_, notCID := api.ParseTarget(path)
+		return nil, fault.Invalid.Errorf("there is no such file, and %w", notCID)
+	}
+	if err != nil {
+		return nil, fault.Invalid.Wrap(err)
+	}
+	defer func() { _ = file.Close() }()
+	proof, err := audit.ReadProof(file)
+	if err != nil {
+		return nil, fault.Invalid.Wrap(err)
+	}
+	report, err := audit.File(proof, chain.At(time.Now()))
+	if err != nil || len(sources) == 0 {
+		return report, err
+	}
+	target := report.Request
+	if report.Record != nil {
+		target = *report.Record
+	}
+	onDisk := audit.Source{Name: path, Proof: func(context.Context, chain.CID) ([]byte, error) { return proof, nil }}
+	return audit.Ask(ctx, target, append(sources, onDisk))
+}

@@ -1,0 +1,119 @@
+// Package testnet runs many real nodes on one machine, over loopback sockets
+// and on real stores: inside one process for tests and the demo (Cluster), or
+// as daemon processes (Up).
+package testnet
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"example.org/valid/chain"
+	"example.org/valid/harmony"
+	"example.org/valid/internal/api"
+	"example.org/valid/internal/daemon"
+	"example.org/valid/internal/nodedir"
+)
+
+const loopbackTCP = "/ip4/127.0.0.1/tcp/0"
+
+// NewNetwork returns a network of its own, with no beacon, a skew of one second
+// and a grace of two.
+func NewNetwork() harmony.Network {
+	return harmony.Network{
+		Name: "testnet-" + rand.Text()[:8],
+		Skew: harmony.SpanOf(time.Second), Grace: harmony.SpanOf(2 * time.Second),
+	}
+}
+
+// A Cluster is a network of daemons inside this process.
+type Cluster struct {
+	// Root holds the nodes' directories.
+	Root    string
+	Network harmony.Network
+	// Log takes every node's log. By default it is discarded.
+	Log   *slog.Logger
+	Nodes []*Node
+}
+
+// A Node is one daemon of a Cluster, and a client of its API.
+type Node struct {
+	*api.Client
+	Dir   nodedir.Dir
+	Agent chain.Agent
+	// Addr ends in /p2p/ID.
+	Addr string
+	// Daemon is nil while the node is stopped.
+	Daemon *daemon.Daemon
+
+	log *slog.Logger
+}
+
+// Grow adds n nodes.
+func (c *Cluster) Grow(ctx context.Context, n int) error {
+	for range n {
+		if _, err := c.Add(ctx, nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Add starts a node that joins through the first one, and waits until it is
+// ready. configure, if not nil, may change its settings.
+func (c *Cluster) Add(ctx context.Context, configure func(*nodedir.Settings)) (*Node, error) {
+	name := fmt.Sprint("node", len(c.Nodes))
+	n := &Node{
+		Dir: nodedir.Dir(filepath.Join(c.Root, name)),
+		log: cmp.Or(c.Log, slog.New(slog.DiscardHandler)).With("node", name),
+	}
+	c.Nodes = append(c.Nodes, n)
+	return n, n.Start(ctx, func(s *nodedir.Settings) {
+		s.Network, s.Listen, s.OpenSubmissions = &c.Network, []string{loopbackTCP}, true
+		if first := c.Nodes[0]; first != n {
+			s.Peers = []string{first.Addr}
+		}
+		if configure != nil {
+			configure(s)
+		}
+	})
+}
+
+// Start starts a stopped node from its directory, and waits until it is ready.
+func (n *Node) Start(ctx context.Context, configure func(*nodedir.Settings)) (err error) {
+	if n.Daemon, err = daemon.Start(daemon.Options{Dir: n.Dir, Configure: configure, Log: n.log}); err != nil {
+		return err
+	}
+	identity := n.Daemon.Node.Identity()
+	n.Agent, n.Addr = identity.Agent, identity.Addrs[0]
+	if n.Client, err = api.Open(n.Dir); err != nil {
+		return err
+	}
+	return n.Daemon.Node.Ready(ctx)
+}
+
+// Stop stops the node, if it is running.
+func (n *Node) Stop() error {
+	if n.Daemon == nil {
+		return nil
+	}
+	defer func() { n.Daemon = nil }()
+	return n.Daemon.Close()
+}
+
+// Close stops every node.
+func (c *Cluster) Close() error {
+	errs := make([]error, len(c.Nodes))
+	var stopping sync.WaitGroup
+	for i, n := range c.Nodes {
+		stopping.Go(func() { errs[i] = n.Stop() })
+	}
+	stopping.Wait()
+	return errors.Join(errs...)
+}
