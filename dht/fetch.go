@@ -28,7 +28,7 @@ func (d *DHT) Get(ctx context.Context, c chain.CID) ([]byte, peer.ID, error) {
 	defer stop()
 	ask := func(p peer.ID) error {
 		data, err := d.call(p, opGet, c[:])
-		if err == nil && chain.Sum(data) == c {
+		if len(data) > 0 && chain.Sum(data) == c {
 			select {
 			case first <- found{data, p}:
 			default:

@@ -83,7 +83,7 @@ func (d *DHT) Join() {
 	// Nodes that start together may each have missed the other.
 	d.spawn(func() {
 		if d.pause(2*time.Second, nil) {
-			d.lookUp(string(d.host.ID()))
+			_ = d.lookUp(string(d.host.ID()))
 		}
 	})
 }
@@ -92,7 +92,7 @@ func (d *DHT) dialRoster() {
 	d.roster.mu.Lock()
 	peers := slices.Concat(d.roster.seeds, d.roster.remembered)
 	d.roster.mu.Unlock()
-	gather(d.ctx, d, peers, func(info peer.AddrInfo) error {
+	_, _ = gather(d.ctx, d, peers, func(info peer.AddrInfo) error {
 		err := d.dial(info)
 		if slices.ContainsFunc(d.roster.seeds, func(seed peer.AddrInfo) bool { return seed.ID == info.ID }) {
 			d.noteSeed(info.ID, err)

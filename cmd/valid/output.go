@@ -19,7 +19,9 @@ type output struct {
 	answered bool
 }
 
-func newOutput(stdout, stderr io.Writer) output { return output{stdout: inert{stdout}, stderr: inert{stderr}} }
+func newOutput(stdout, stderr io.Writer) output {
+	return output{stdout: inert{stdout}, stderr: inert{stderr}}
+}
 
 // result prints value as JSON, or else what text writes.
 func (o *output) result(value any, text func(*page)) error {

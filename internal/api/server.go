@@ -78,6 +78,7 @@ func newAPI() (*http.ServeMux, huma.API) {
 	// a $schema key in every answer.
 	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
+	config.Transformers = []huma.Transformer{withoutEcho}
 	format := huma.DefaultJSONFormat
 	format.Unmarshal = func(data []byte, v any) error { return json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), v) }
 	config.Formats = map[string]huma.Format{"application/json": format, "json": format}
@@ -90,6 +91,17 @@ func newAPI() (*http.ServeMux, huma.API) {
 	}
 	mux := http.NewServeMux()
 	return mux, humago.New(mux, config)
+}
+
+// withoutEcho keeps an error from quoting the body, which may be huge or a verdict.
+func withoutEcho(_ huma.Context, _ string, answer any) (any, error) {
+	if problem, ok := answer.(*huma.ErrorModel); ok {
+		problem.Errors = problem.Errors[:min(len(problem.Errors), 20)]
+		for _, detail := range problem.Errors {
+			detail.Value = nil
+		}
+	}
+	return answer, nil
 }
 
 type anonymousKey struct{}

@@ -103,7 +103,9 @@ type listed struct {
 	request *harmony.Action
 }
 
-func byPosition(a, b dht.Position) int { return cmp.Or(cmp.Compare(a.Rank, b.Rank), a.CID.Compare(b.CID)) }
+func byPosition(a, b dht.Position) int {
+	return cmp.Or(cmp.Compare(a.Rank, b.Rank), a.CID.Compare(b.CID))
+}
 
 // listRounds fills list with the wanted rounds among the next page of requests.
 func (n *Node) listRounds(ctx context.Context, list *RoundList, bases []chain.Hash, from dht.Position, requests []listed, wanted func(*round) bool) error {

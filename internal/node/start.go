@@ -35,10 +35,12 @@ func (n *Node) Start() {
 func (n *Node) Ready(ctx context.Context) error {
 	select {
 	case <-n.ready:
-		return nil
 	case <-ctx.Done():
-		return fmt.Errorf("the node is still trying its peers: %w", ctx.Err())
 	}
+	if !n.isReady() {
+		return errors.New("the node is still trying its peers: try again in a few seconds")
+	}
+	return nil
 }
 
 func (n *Node) isReady() bool {

@@ -1,0 +1,156 @@
+package dht_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	kbucket "github.com/libp2p/go-libp2p-kbucket"
+	"github.com/libp2p/go-libp2p/core/peer"
+
+	"example.org/valid/chain"
+	"example.org/valid/dht"
+	"example.org/valid/internal/dhttest"
+)
+
+var (
+	network = chain.Hash{1}
+	basis   = chain.Hash{2}
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func bounded(t *testing.T) context.Context {
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	t.Cleanup(cancel)
+	return ctx
+}
+
+func grow(t *testing.T, peers []*dhttest.Peer, n int) []*dhttest.Peer {
+	for range n {
+		var seeds []string
+		if len(peers) > 0 {
+			seeds = []string{peers[0].Addr}
+		}
+		peers = append(peers, dhttest.Start(t, network, new(dhttest.Ledger), seeds...))
+	}
+	return peers
+}
+
+func TestAValueGoesToTheKClosestAndAnyPeerGetsIt(t *testing.T) {
+	ctx, peers := bounded(t), grow(t, nil, 14)
+	author, others := peers[len(peers)-1], peers[:len(peers)-1]
+	value := []byte("value")
+	author.Place([]dht.Outgoing{{Item: dht.Item{Data: value}}})
+
+	var ids []peer.ID
+	for _, p := range others {
+		ids = append(ids, p.Host.ID())
+	}
+	closest := kbucket.SortClosestPeers(ids, kbucket.ConvertKey(dht.Key(chain.Sum(value))))[:dht.K]
+	for _, p := range others {
+		if slices.Contains(closest, p.Host.ID()) {
+			must(t, p.Ledger.Await(ctx, chain.Sum(value)))
+		}
+	}
+	for _, p := range others {
+		if held := len(p.Ledger.Values()) > 0; held != slices.Contains(closest, p.Host.ID()) {
+			t.Errorf("%s holds it: %t", p.Host.ID(), held)
+		}
+		if got, _, err := p.Get(ctx, chain.Sum(value)); err != nil || !bytes.Equal(got, value) {
+			t.Errorf("got %q, %v", got, err)
+		}
+	}
+	if _, _, err := author.Get(ctx, chain.CID{9}); !errors.Is(err, dht.ErrNotFound) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestSyncTakesTheUnionOfEveryPage(t *testing.T) {
+	peers := grow(t, nil, 3)
+	for i := range 1000 {
+		peers[i%2].Ledger.Put(fmt.Appendf(nil, "%04096d", i), basis)
+	}
+	must(t, peers[2].Sync(bounded(t), basis, 0))
+	// The slower holder may still be paging in the background.
+	for i := range 1000 {
+		must(t, peers[2].Ledger.Await(bounded(t), chain.Sum(fmt.Appendf(nil, "%04096d", i))))
+	}
+}
+
+func TestAWatcherIsPushedToAndRepairsItsHolders(t *testing.T) {
+	ctx, peers := bounded(t), grow(t, nil, 2)
+	holder, watcher := peers[0], peers[1]
+	watcher.Ledger.Put([]byte("only the watcher has this"), basis)
+	watch := watcher.Watch(basis)
+	must(t, watch.Sync(ctx, 0))
+	must(t, holder.Ledger.Await(ctx, chain.Sum([]byte("only the watcher has this"))))
+
+	holder.Forward(basis, [][]byte{[]byte("news")}, "")
+	must(t, watcher.Ledger.Await(ctx, chain.Sum([]byte("news"))))
+
+	select {
+	case <-watch.Stale(): // from meeting the holder
+	default:
+	}
+	must(t, holder.Host.Close())
+	select {
+	case <-watch.Stale():
+	case <-ctx.Done():
+		t.Error("the watch did not notice that its holder left")
+	}
+}
+
+// Each value here refers to the one that is a byte shorter.
+func TestASenderSuppliesWhatAHolderLacks(t *testing.T) {
+	for _, depth := range []int{2, 3} {
+		holder := dhttest.Start(t, network, &dhttest.Ledger{Judge: func(l *dhttest.Ledger, item dht.Item) dht.Receipt {
+			ref := chain.Sum(item.Data[1:])
+			if held, _ := l.Get(ref); held == nil && len(item.Data) == depth {
+				return dht.Receipt{Refused: "missing", Missing: []chain.CID{ref}, Needs: basis}
+			}
+			if held, _ := l.Get(chain.Sum([]byte("x"))); held == nil && len(item.Data) == 3 {
+				return dht.Receipt{Refused: "more is missing", Needs: basis}
+			}
+			return dht.Receipt{}
+		}})
+		sender := dhttest.Start(t, network, new(dhttest.Ledger), holder.Addr)
+		sender.Ledger.Put([]byte("x"), basis)
+		sender.Ledger.Put([]byte("xx"), basis)
+		if acks, err := sender.Push(bounded(t), basis, bytes.Repeat([]byte("x"), depth)); acks != 1 {
+			t.Errorf("depth %d: %d acks, %v", depth, acks, err)
+		}
+	}
+}
+
+func TestAPublishCountsOnlyWhatWasTaken(t *testing.T) {
+	alone := dhttest.Start(t, network, new(dhttest.Ledger))
+	if acks, err := alone.Push(bounded(t), basis, []byte("value")); acks != 0 || !errors.Is(err, dht.ErrNoPeers) {
+		t.Errorf("with no peers: %d acks, %v", acks, err)
+	}
+	picky := dhttest.Start(t, network, &dhttest.Ledger{Judge: func(*dhttest.Ledger, dht.Item) dht.Receipt {
+		return dht.Refuse(errors.New("not today"))
+	}})
+	sender := dhttest.Start(t, network, new(dhttest.Ledger), picky.Addr)
+	if acks, err := sender.Push(bounded(t), basis, []byte("value")); acks != 0 || !strings.Contains(fmt.Sprint(err), "not today") {
+		t.Errorf("refused: %d acks, %v", acks, err)
+	}
+}
+
+func TestAPeerOfAnotherNetworkIsNamed(t *testing.T) {
+	other := dhttest.Start(t, chain.Hash{7}, new(dhttest.Ledger))
+	p := dhttest.Start(t, network, new(dhttest.Ledger), other.Addr)
+	if err := p.Unreached()[other.Host.ID()]; len(p.Peers()) != 0 || !strings.Contains(fmt.Sprint(err), "another network") {
+		t.Errorf("%d peers, %v", len(p.Peers()), err)
+	}
+}

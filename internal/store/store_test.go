@@ -1,0 +1,116 @@
+package store
+
+import (
+	"bytes"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"example.org/valid/chain"
+	"example.org/valid/dht"
+	"example.org/valid/harmony"
+)
+
+var (
+	quiet = slog.New(slog.DiscardHandler)
+	basis = chain.Hash{0xff, 0xff, 31: 0xff}
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func value(data string, rank uint64) Value {
+	return Value{CID: chain.Sum([]byte(data)), Data: []byte(data), Filings: []harmony.Filing{{Basis: basis, Rank: rank}}}
+}
+
+func apply(t *testing.T, s *Store, values ...Value) {
+	t.Helper()
+	_, err := s.Apply(Change{Values: values})
+	must(t, err)
+}
+
+// A crash here loses exactly what was not synced, as a power cut would.
+func TestSyncKeepsAVerdictWithItsCommitmentThroughAPowerCut(t *testing.T) {
+	open := func(fs vfs.FS) *Store {
+		db, err := pebble.Open("", &pebble.Options{FS: fs, Logger: pebbleLog{quiet}})
+		must(t, err)
+		s := &Store{db: db}
+		t.Cleanup(func() { _ = s.Close() })
+		return s
+	}
+	disk := vfs.NewCrashableMem()
+	s, request := open(disk), chain.CID{1}
+	commitment, seal := value("commitment", 0), &harmony.Opening{Attestation: []byte("verdict"), Nonce: []byte("nonce")}
+	commitment.Outgoing = true
+	sent, err := s.Apply(Change{Request: request, Values: []Value{commitment}, Seal: seal, Follow: true})
+	must(t, err)
+
+	if lost, _ := open(disk.CrashClone(vfs.CrashCloneCfg{})).Seal(request); lost != nil {
+		t.Fatal("the simulated cut loses nothing, so this test shows nothing")
+	}
+	must(t, s.Sync())
+	s = open(disk.CrashClone(vfs.CrashCloneCfg{}))
+	gotSeal, _ := s.Seal(request)
+	outbox, _ := s.Outbox(0, 10)
+	followed, _ := s.Followed()
+	if !reflect.DeepEqual(gotSeal, seal) || !reflect.DeepEqual(outbox, sent) || len(followed) != 1 {
+		t.Errorf("seal %v, outbox %v, followed %v", gotSeal, outbox, followed)
+	}
+}
+
+func TestOrderOfRankAndOfArrivalSurviveARestart(t *testing.T) {
+	dir := t.TempDir()
+	s, err := Open(dir, quiet)
+	must(t, err)
+	apply(t, s, value("c", 3), value("a", 1))
+	must(t, s.Close())
+	s, err = Open(dir, quiet)
+	must(t, err)
+	defer func() { must(t, s.Close()) }()
+	apply(t, s, value("b", 2), value("c", 3))
+
+	arrivals, _ := s.Arrivals(basis)
+	last, _ := s.Last(basis)
+	var ranks []uint64
+	must(t, s.Scan(basis, dht.Position{Rank: 2}, func(at dht.Position) bool {
+		ranks = append(ranks, at.Rank)
+		return true
+	}))
+	if got := string(bytes.Join(arrivals, nil)); got != "cab" || string(last) != "c" || !reflect.DeepEqual(ranks, []uint64{2, 3}) {
+		t.Errorf("arrivals %q, last %q, ranks %v", got, last, ranks)
+	}
+
+	applied := s.applied
+	if apply(t, s, value("a", 1)); s.applied != applied {
+		t.Error("a repeat costs a write")
+	}
+}
+
+func TestALaterFormatIsRefusedUntouched(t *testing.T) {
+	dir := t.TempDir()
+	must(t, os.WriteFile(filepath.Join(dir, formatFile), []byte("2\n"), 0o600))
+	_, err := Open(dir, quiet)
+	if files, _ := os.ReadDir(dir); err == nil || !strings.Contains(err.Error(), "upgrade valid") || len(files) != 1 {
+		t.Errorf("got %v, and %d files", err, len(files))
+	}
+}
+
+func TestDamageIsReported(t *testing.T) {
+	s, err := Open(t.TempDir(), quiet)
+	must(t, err)
+	defer func() { must(t, s.Close()) }()
+	apply(t, s, Value{CID: chain.CID{1}, Data: []byte("not what the CID names")})
+	if data, err := s.Get(chain.CID{1}); data != nil || err == nil {
+		t.Errorf("got %q, %v", data, err)
+	}
+}

@@ -1,0 +1,147 @@
+package testnet_test
+
+import (
+	"context"
+	"crypto/sha256"
+	"strings"
+	"testing"
+	"time"
+
+	"example.org/valid/chain"
+	"example.org/valid/harmony"
+	"example.org/valid/internal/api"
+	"example.org/valid/internal/dhttest"
+	"example.org/valid/internal/node"
+	"example.org/valid/internal/nodedir"
+	"example.org/valid/testnet"
+)
+
+const (
+	R = harmony.Reproduced
+	F = harmony.FailedToReproduce
+)
+
+var depositHash = chain.Hash(sha256.Sum256([]byte("deposit")))
+
+// A lab is a cluster under test. Whatever fails in one of its methods fails the test.
+type lab struct {
+	testing.TB
+	*testnet.Cluster
+	ctx context.Context
+}
+
+// newLab starts n nodes. Their grace is an hour, so they poll every five
+// minutes, and any round that ends in a test was carried by pushes alone.
+func newLab(t testing.TB, n int) *lab {
+	network := testnet.NewNetwork()
+	network.Grace = harmony.SpanOf(time.Hour)
+	return newLabOn(t, network, n)
+}
+
+func newLabOn(t testing.TB, network harmony.Network, n int) *lab {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+	l := &lab{t, &testnet.Cluster{Root: t.TempDir(), Network: network}, ctx}
+	t.Cleanup(func() {
+		cancel()
+		l.must(l.Close())
+	})
+	l.must(l.Grow(ctx, n))
+	return l
+}
+
+func (l *lab) must(err error) {
+	l.Helper()
+	if err != nil {
+		l.Fatal(err)
+	}
+}
+
+func (l *lab) wantError(err error, text string) {
+	l.Helper()
+	if err == nil || !strings.Contains(err.Error(), text) {
+		l.Fatalf("got error %v, want one with %q", err, text)
+	}
+}
+
+func (l *lab) add(configure func(*nodedir.Settings)) *testnet.Node {
+	l.Helper()
+	n, err := l.Add(l.ctx, configure)
+	l.must(err)
+	return n
+}
+
+// stranger joins the network as a peer that keeps, and sends, anything.
+func (l *lab) stranger() *dhttest.Peer {
+	l.Helper()
+	return dhttest.Start(l.TB, l.Network.ID(), new(dhttest.Ledger), l.Nodes[0].Addr)
+}
+
+func submission(seats int) api.Submission {
+	return api.Submission{DataHash: depositHash.String(), URL: "https://example.org/deposit.zip", Validators: seats}
+}
+
+func (l *lab) submit(n *testnet.Node, sub api.Submission) node.Submitted {
+	l.Helper()
+	submitted, err := n.Submit(l.ctx, sub)
+	l.must(err)
+	return submitted
+}
+
+func (l *lab) join(n *testnet.Node, request chain.CID) {
+	l.Helper()
+	_, err := n.Join(l.ctx, request)
+	l.must(err)
+}
+
+func (l *lab) commit(n *testnet.Node, request chain.CID, outcome harmony.Outcome) node.Committed {
+	l.Helper()
+	committed, err := n.Commit(l.ctx, api.Commit{Request: request.String(), Outcome: string(outcome)})
+	l.must(err)
+	return committed
+}
+
+// agreed waits for the round at each node, and returns the one record that they have.
+func (l *lab) agreed(request chain.CID, nodes ...*testnet.Node) (view node.RoundView) {
+	l.Helper()
+	for i, n := range nodes {
+		got, err := n.Wait(l.ctx, request)
+		l.must(err)
+		if got.Record == nil || i > 0 && *got.Record != *view.Record {
+			l.Fatalf("%s has the round %s with record %v, and the nodes before it have %v", n.Dir, got.Phase, got.Record, view.Record)
+		}
+		view = got
+	}
+	return view
+}
+
+// play runs a round by the first node, with a verdict from each of the next.
+func (l *lab) play(outcomes ...harmony.Outcome) node.RoundView {
+	l.Helper()
+	request := l.submit(l.Nodes[0], submission(len(outcomes))).Request
+	for i, outcome := range outcomes {
+		l.commit(l.Nodes[1+i], request, outcome)
+	}
+	return l.agreed(request, l.Nodes[:1+len(outcomes)]...)
+}
+
+// settle returns once every running node has placed all its copies.
+func (l *lab) settle() {
+	l.Helper()
+	for _, n := range l.Nodes {
+		for n.Daemon != nil {
+			l.must(n.Daemon.Node.CatchUp(l.ctx))
+			status, err := n.Status(l.ctx)
+			if l.must(err); status.Outbox == 0 {
+				break
+			}
+		}
+	}
+}
+
+// briefly is for a wait that must not succeed.
+func (l *lab) briefly() context.Context {
+	ctx, cancel := context.WithTimeout(l.ctx, 300*time.Millisecond)
+	l.Cleanup(cancel)
+	return ctx
+}
