@@ -32,7 +32,7 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": exits, "take": take, "start": start, "kill9": kill9, "stop": stop, "nodes": nodes, "flip": flip,
+			"exits": exits, "take": take, "start": start, "kill9": kill9, "interrupt": interrupt, "nodes": nodes, "flip": flip,
 		},
 	})
 }
@@ -97,9 +97,9 @@ func nodes(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
-// kill9 PID DIR and stop PID DIR end a process, and wait until DIR is free.
-func kill9(ts *testscript.TestScript, _ bool, args []string) { end(ts, os.Kill, args) }
-func stop(ts *testscript.TestScript, _ bool, args []string)  { end(ts, os.Interrupt, args) }
+// kill9 PID DIR and interrupt PID DIR end a process, and wait until DIR is free.
+func kill9(ts *testscript.TestScript, _ bool, args []string)     { end(ts, os.Kill, args) }
+func interrupt(ts *testscript.TestScript, _ bool, args []string) { end(ts, os.Interrupt, args) }
 
 func end(ts *testscript.TestScript, signal os.Signal, args []string) {
 	pid, err := strconv.Atoi(args[0])
