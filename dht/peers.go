@@ -71,7 +71,8 @@ func (d *DHT) Join() {
 	d.dialRoster()
 	if d.kad.RoutingTable().Size() > 0 {
 		select {
-		case <-d.kad.ForceRefresh():
+		case err := <-d.kad.ForceRefresh():
+			d.log.Debug("filled the routing table", "peers", d.kad.RoutingTable().Size(), "error", err)
 		case <-time.After(dialTimeout):
 		case <-d.ctx.Done():
 		}
