@@ -26,11 +26,16 @@ type panel []chain.Agent
 // last-seated, and the one that each Close saw.
 func (r *Round) panels() []panel {
 	earliest, latest := make(panel, r.terms.Validators), make(panel, r.terms.Validators)
+	contested := false
 	for _, grant := range r.usedGrants() {
 		if earliest[grant.seat].IsZero() {
 			earliest[grant.seat] = grant.holder
 		}
 		latest[grant.seat] = grant.holder
+		contested = contested || earliest[grant.seat] != grant.holder
+	}
+	if !contested {
+		return []panel{earliest.withoutRepeats()}
 	}
 	var panels []panel
 	add := func(p panel) {
@@ -47,9 +52,7 @@ func (r *Round) panels() []panel {
 			seen[commitment.seat] = commitment.Author
 		}
 		seen[c.seat] = c.Author
-		if !slices.Equal(seen, earliest) {
-			add(seen)
-		}
+		add(seen)
 	}
 	add(latest)
 	return panels
@@ -133,12 +136,14 @@ func (r *Round) count(p panel) count {
 	return result
 }
 
+// counts returns each panel's count. Callers must not modify them.
 func (r *Round) counts() []count {
-	var counts []count
-	for _, p := range r.panels() {
-		counts = append(counts, r.count(p))
+	if r.counted == nil {
+		for _, p := range r.panels() {
+			r.counted = append(r.counted, r.count(p))
+		}
 	}
-	return counts
+	return r.counted
 }
 
 func (p panel) holders(seats seatSet) []chain.Agent {

@@ -46,6 +46,8 @@ type Round struct {
 	bySlot map[slot][]*evidence
 	// grants lists, for each key that was ever seated, the actions that did it.
 	grants map[chain.Agent][]*evidence
+	// counted keeps what counts returns until the evidence grows.
+	counted []count
 }
 
 // evidence is a valid action with what checking it has established.
@@ -186,7 +188,7 @@ func (r *Round) hasRoom(e *evidence) bool {
 }
 
 func (r *Round) keep(e *evidence) {
-	r.held[e.CID] = e
+	r.held[e.CID], r.counted = e, nil
 	r.byKind[e.Kind] = append(r.byKind[e.Kind], e)
 	r.bySlot[e.slot()] = append(r.bySlot[e.slot()], e)
 	if !e.holder.IsZero() {

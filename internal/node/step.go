@@ -31,6 +31,23 @@ type step struct {
 	publication *dht.Publication
 }
 
+// publish is advance for a change that signs or resends an action. It also
+// waits for peers to acknowledge it.
+func (n *Node) publish(ctx context.Context, r *round, change func(*step) error) (Delivery, error) {
+	s, err := n.advance(r, change)
+	if err != nil {
+		return Delivery{}, err
+	}
+	acks, err := s.publication.Acks(ctx)
+	if acks > 0 {
+		return Delivery{Acknowledged: acks}, nil
+	}
+	return Delivery{Notices: []string{
+		"No peer has acknowledged this yet (" + err.Error() + "). It is on this node's disk, " +
+			"and goes out by itself once the daemon reaches a peer.",
+	}}, nil
+}
+
 // advance runs change on r, then does whatever has become due in the round, and
 // sends the result once it is on disk.
 func (n *Node) advance(r *round, change func(*step) error) (*step, error) {
@@ -220,15 +237,4 @@ type Delivery struct {
 	Acknowledged int `json:"acknowledged"`
 	// Notices are what the user should know or do next.
 	Notices []string `json:"notices,omitempty"`
-}
-
-func (s *step) delivery(ctx context.Context) Delivery {
-	acks, err := s.publication.Acks(ctx)
-	if acks > 0 {
-		return Delivery{Acknowledged: acks}
-	}
-	return Delivery{Notices: []string{
-		"No peer has acknowledged this yet (" + err.Error() + "). It is on this node's disk, " +
-			"and goes out by itself once the daemon reaches a peer.",
-	}}
 }

@@ -53,7 +53,7 @@ func (n *Node) Submit(ctx context.Context, sub Submission) (answer Submitted, er
 	r := n.rounds.acquire(request)
 	defer n.rounds.release(r)
 	var action *harmony.Action
-	s, err := n.advance(r, func(s *step) error {
+	answer.Delivery, err = n.publish(ctx, r, func(s *step) error {
 		action = s.Request()
 		if fresh != nil {
 			s.queue(action, *fresh)
@@ -68,7 +68,7 @@ func (n *Node) Submit(ctx context.Context, sub Submission) (answer Submitted, er
 		return answer, err
 	}
 	n.dht.Announce(action.Bytes)
-	answer.Repeated, answer.Delivery = fresh == nil, s.delivery(ctx)
+	answer.Repeated = fresh == nil
 	answer.Notices = append(answer.Notices, n.advise(answer)...)
 	return answer, nil
 }

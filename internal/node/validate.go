@@ -111,7 +111,8 @@ func (n *Node) Abstain(ctx context.Context, request chain.CID, reason string) (a
 		return answer, err
 	}
 	defer n.rounds.release(f.round)
-	s, err := n.advance(f.round, func(s *step) error {
+	answer.Request = f.request
+	answer.Delivery, err = n.publish(ctx, f.round, func(s *step) error {
 		if earlier := s.SignedBy(n.agent, harmony.KindAbstention); earlier != nil {
 			s.resend(earlier)
 			answer.Abstention = earlier.CID
@@ -130,11 +131,7 @@ func (n *Node) Abstain(ctx context.Context, request chain.CID, reason string) (a
 		}
 		return err
 	})
-	if err != nil {
-		return answer, err
-	}
-	answer.Request, answer.Delivery = f.request, s.delivery(ctx)
-	return answer, nil
+	return answer, err
 }
 
 // claimReservedSeat lets a named validator decline without having joined.
@@ -194,7 +191,8 @@ func (n *Node) Commit(ctx context.Context, request chain.CID, v Verdict) (answer
 	if err := n.takeSeat(ctx, f.round); err != nil {
 		return answer, fmt.Errorf("nothing was sealed: %w", err)
 	}
-	s, err := n.advance(f.round, func(s *step) (err error) {
+	answer.Request = f.request
+	answer.Delivery, err = n.publish(ctx, f.round, func(s *step) (err error) {
 		commitment := s.SignedBy(n.agent, harmony.KindCommitment)
 		if answer.Repeated = commitment != nil; answer.Repeated {
 			if err = s.checkSameVerdict(v); err == nil {
@@ -208,11 +206,7 @@ func (n *Node) Commit(ctx context.Context, request chain.CID, v Verdict) (answer
 		}
 		return err
 	})
-	if err != nil {
-		return answer, err
-	}
-	answer.Request, answer.Delivery = f.request, s.delivery(ctx)
-	return answer, nil
+	return answer, err
 }
 
 func (s *step) commit(v Verdict, nonce []byte) (*harmony.Action, error) {
