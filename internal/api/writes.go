@@ -79,6 +79,8 @@ type Commit struct {
 	TimeSpent  string   `json:"time_spent,omitempty" doc:"A duration: by default, the time since the node was seated."`
 }
 
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
 func (b Commit) parse() (chain.CID, node.Verdict, error) {
 	var errs []error
 	request := field(&errs, "request", b.Request, chain.ParseCID)
@@ -87,7 +89,7 @@ func (b Commit) parse() (chain.CID, node.Verdict, error) {
 		Confidence: field(&errs, "confidence", b.Confidence, harmony.ParseConfidence, ""),
 		Observed:   b.Observed,
 		// The same notes are the same verdict, whichever editor saved them.
-		Notes:     harmony.Notes{Details: strings.TrimSpace(strings.ReplaceAll(b.Details, "\r\n", "\n")), Deviations: b.Deviations},
+		Notes:     harmony.Notes{Details: strings.TrimSpace(lineEnds.Replace(b.Details)), Deviations: b.Deviations},
 		TimeSpent: field(&errs, "time spent", b.TimeSpent, node.ParseDuration, 0),
 	}
 	return request, verdict, errors.Join(errs...)

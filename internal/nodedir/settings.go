@@ -89,7 +89,9 @@ func readJSON(path string, v any) error {
 func decodeJSON(r io.Reader, v any) error {
 	dec := json.NewDecoder(io.LimitReader(r, maxJSONSize))
 	dec.DisallowUnknownFields()
-	if err := dec.Decode(v); err != nil {
+	if err := dec.Decode(v); errors.Is(err, io.EOF) {
+		return errors.New("it is empty")
+	} else if err != nil {
 		return err
 	}
 	if dec.More() {
