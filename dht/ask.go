@@ -12,8 +12,11 @@ import (
 	"example.org/valid/p2p"
 )
 
-// askTimeout leaves a peer time to fetch what it lacks.
-const askTimeout = 2 * time.Minute
+const (
+	// askTimeout leaves a peer time to fetch what it lacks.
+	askTimeout    = 2 * time.Minute
+	maxAnswerSize = 16 << 20
+)
 
 // Ask has a peer resolve target, on whatever network the peer is on. The caller
 // needs no node and no key. The answer is the peer's word, and must be checked.
@@ -32,7 +35,7 @@ func Ask(ctx context.Context, info peer.AddrInfo, target chain.CID) ([]byte, err
 	}
 	for _, id := range protocols {
 		if strings.HasPrefix(string(id), "/valid/") && strings.HasSuffix(string(id), protocolSuffix) {
-			return p2p.NewClient(h, id).Call(ctx, info.ID, opResolve, target[:], askTimeout)
+			return p2p.NewClient(ctx, h, id, maxAnswerSize).Call(ctx, info.ID, opResolve, target[:], askTimeout)
 		}
 	}
 	return nil, errors.New("it is not a valid node")

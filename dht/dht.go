@@ -84,6 +84,7 @@ type DHT struct {
 
 	lookups  lookups
 	roster   roster
+	reach    reach
 	couriers couriers
 	outbox   outbox
 	watchers watchers
@@ -104,8 +105,10 @@ func Prefix(network chain.Hash) protocol.ID {
 // nobody until Join.
 func New(cfg Config) (*DHT, error) {
 	id := Prefix(cfg.Network) + protocolSuffix
-	d := &DHT{host: cfg.Host, protocol: id, ledger: cfg.Ledger, log: cfg.Log, client: p2p.NewClient(cfg.Host, id)}
+	d := &DHT{host: cfg.Host, protocol: id, ledger: cfg.Ledger, log: cfg.Log}
 	d.ctx, d.cancel = context.WithCancel(context.Background())
+	d.client = p2p.NewClient(d.ctx, cfg.Host, id, maxReplySize)
+	d.reach.init()
 	d.lookups.init()
 	d.roster.init(cfg.Seeds, cfg.Remembered)
 	d.outbox.init()
@@ -116,7 +119,8 @@ func New(cfg Config) (*DHT, error) {
 		kad.Mode(kad.ModeServer),
 		kad.BucketSize(bucketSize),
 		kad.Validator(Validator{}),
-		kad.ValueDatastore(&values{ledger: cfg.Ledger}),
+		kad.ValueDatastore(&values{dht: d}),
+		kad.RoutingTableFilter(func(_ any, p peer.ID) bool { return !d.reach.isHidden(p) }),
 		kad.MaxRecordAge(0),
 		kad.DisableProviders(),
 		kad.RoutingTablePersistence(0),
@@ -149,12 +153,18 @@ func (d *DHT) Close() error {
 
 // spawn runs work in the background, unless the DHT is closing.
 func (d *DHT) spawn(work func()) bool {
+	return d.unlessClosing(func() { d.running.Go(work) })
+}
+
+// unlessClosing runs work, and keeps Close waiting meanwhile. Kademlia and
+// gossip call in from goroutines that outlive their own shutdown.
+func (d *DHT) unlessClosing(work func()) bool {
 	d.closing.RLock()
 	defer d.closing.RUnlock()
 	if d.ctx.Err() != nil {
 		return false
 	}
-	d.running.Go(work)
+	work()
 	return true
 }
 

@@ -81,10 +81,24 @@ func TestSyncTakesTheUnionOfEveryPage(t *testing.T) {
 	for i := range 1000 {
 		peers[i%2].Ledger.Put(fmt.Appendf(nil, "%04096d", i), basis)
 	}
-	must(t, peers[2].Sync(bounded(t), basis, 0))
-	// The slower holder may still be paging in the background.
-	for i := range 1000 {
-		must(t, peers[2].Ledger.Await(bounded(t), chain.Sum(fmt.Appendf(nil, "%04096d", i))))
+	must(t, peers[2].Sync(bounded(t), dht.Query{Basis: basis, Patience: dht.Patient}))
+	if got := len(peers[2].Ledger.Values()); got != 1000 {
+		t.Errorf("got %d values", got)
+	}
+}
+
+func TestAHolderThatListsJunkIsCutOff(t *testing.T) {
+	holder := dhttest.Start(t, network, new(dhttest.Ledger))
+	for i := range 200 {
+		holder.Ledger.Put(fmt.Appendf(nil, "%060000d", i), basis)
+	}
+	judged := map[chain.CID]bool{}
+	reader := dhttest.Start(t, network, &dhttest.Ledger{Judge: func(_ *dhttest.Ledger, item dht.Item) dht.Receipt {
+		judged[chain.Sum(item.Data)] = true
+		return dht.Refuse(errors.New("junk"))
+	}}, holder.Addr)
+	if err := reader.Sync(bounded(t), dht.Query{Basis: basis}); !strings.Contains(fmt.Sprint(err), "mostly invalid") || len(judged) > 30 {
+		t.Errorf("got %v after %d values", err, len(judged))
 	}
 }
 
@@ -93,7 +107,7 @@ func TestAWatcherIsPushedToAndRepairsItsHolders(t *testing.T) {
 	holder, watcher := peers[0], peers[1]
 	watcher.Ledger.Put([]byte("only the watcher has this"), basis)
 	watch := watcher.Watch(basis)
-	must(t, watch.Sync(ctx, 0))
+	must(t, watch.Sync(ctx, 0, dht.Hasty))
 	must(t, holder.Ledger.Await(ctx, chain.Sum([]byte("only the watcher has this"))))
 
 	holder.Forward(basis, [][]byte{[]byte("news")}, "")

@@ -14,23 +14,35 @@ const (
 	longWait  = 2 * time.Second
 )
 
+// Patience is the least time that a read gives every peer to answer. A slow
+// peer may be the only one with a value, so absence must never be judged in haste.
+type Patience time.Duration
+
+const (
+	// Hasty gives no more than shortWait and longWait.
+	Hasty Patience = 0
+	// Patient waits until each peer has answered or timed out.
+	Patient = Patience(pullTimeout)
+)
+
 // ErrNoPeers means that the node knows no other peer to ask.
 var ErrNoPeers = errors.New("this node has no peers")
 
 // gather asks every peer at once, and returns how many succeeded and, if none
 // did, why. Stragglers finish in the background.
-func gather[P any](ctx context.Context, d *DHT, peers []P, ask func(P) error) (int, error) {
+func gather[P any](ctx context.Context, d *DHT, peers []P, patience Patience, ask func(P) error) (int, error) {
 	results := make(chan error, len(peers))
 	for _, p := range peers {
 		if !d.spawn(func() { results <- ask(p) }) {
 			results <- d.ctx.Err()
 		}
 	}
-	return await(ctx, results, len(peers))
+	return await(ctx, results, len(peers), patience)
 }
 
-// await collects up to n results, with the patience that gather describes.
-func await(ctx context.Context, results <-chan error, n int) (succeeded int, failure error) {
+// await is gather for n calls that are under way.
+func await(ctx context.Context, results <-chan error, n int, patience Patience) (succeeded int, failure error) {
+	earliest := time.Now().Add(time.Duration(patience))
 	failure = ErrNoPeers
 	var giveUp <-chan time.Time
 	for pending := n; pending > 0; pending-- {
@@ -50,9 +62,9 @@ func await(ctx context.Context, results <-chan error, n int) (succeeded int, fai
 			return succeeded, failure
 		}
 		if succeeded >= pending-1 {
-			giveUp = time.After(shortWait)
+			giveUp = time.After(max(shortWait, time.Until(earliest)))
 		} else if succeeded > 0 {
-			giveUp = time.After(longWait)
+			giveUp = time.After(max(longWait, time.Until(earliest)))
 		}
 	}
 	return succeeded, failure

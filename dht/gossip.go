@@ -26,10 +26,9 @@ func (d *DHT) startGossip() error {
 		return err
 	}
 	name := string(d.protocol) + "/announce"
-	err = gossip.RegisterTopicValidator(name, func(_ context.Context, _ peer.ID, m *pubsub.Message) bool {
-		d.closing.RLock()
-		defer d.closing.RUnlock()
-		return d.ctx.Err() == nil && d.ledger.Announced(m.GetData()) == nil
+	err = gossip.RegisterTopicValidator(name, func(_ context.Context, _ peer.ID, m *pubsub.Message) (taken bool) {
+		d.unlessClosing(func() { taken = d.ledger.Announced(m.GetData()) == nil })
+		return taken
 	})
 	if err != nil {
 		return err

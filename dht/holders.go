@@ -45,8 +45,17 @@ func (l *lookups) forget(p peer.ID) {
 	}
 }
 
-// holders returns the K other peers closest to key, the closest first.
+// holders returns the K other peers closest to key, the closest first. Peers
+// that cannot be dialled only make up the number.
 func (d *DHT) holders(key string) []peer.ID {
+	holders := slices.DeleteFunc(d.closest(key), d.reach.isHidden)
+	if len(holders) < K {
+		holders = append(holders, kbucket.SortClosestPeers(d.reach.hidden(), kbucket.ConvertKey(key))...)
+	}
+	return holders[:min(K, len(holders))]
+}
+
+func (d *DHT) closest(key string) []peer.ID {
 	target, table := kbucket.ConvertKey(key), d.kad.RoutingTable()
 	known := table.NearestPeers(target, K)
 	// A bucket with room has turned nobody away, so the table already knows
@@ -58,8 +67,7 @@ func (d *DHT) holders(key string) []peer.ID {
 	if !ok || time.Since(found.at) > lookupTTL {
 		found.peers = d.lookUp(key)
 	}
-	closest := slices.Compact(kbucket.SortClosestPeers(slices.Concat(known, found.peers), target))
-	return closest[:min(K, len(closest))]
+	return slices.Compact(kbucket.SortClosestPeers(slices.Concat(known, found.peers), target))
 }
 
 // lookUp asks the network for the bucketSize peers closest to key.

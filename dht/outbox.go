@@ -87,7 +87,7 @@ func (d *DHT) keepPlacing() {
 
 // Flush tries once to place everything in the outbox, and waits for the answers.
 func (d *DHT) Flush(ctx context.Context) error {
-	for after := uint64(0); d.kad.RoutingTable().Size() > 0; {
+	for after := uint64(0); d.HasPeers(); {
 		values, err := d.ledger.Outbox(after, maxBatchItems)
 		if err != nil || len(values) == 0 {
 			return err

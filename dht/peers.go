@@ -47,6 +47,9 @@ func (d *DHT) Peers() []peer.ID {
 	return slices.DeleteFunc(d.host.Network().Peers(), func(p peer.ID) bool { return !d.isMember(p) })
 }
 
+// HasPeers reports whether there is anyone to publish to or to ask.
+func (d *DHT) HasPeers() bool { return d.kad.RoutingTable().Size() > 0 || len(d.reach.hidden()) > 0 }
+
 // Unreached returns why each seed that is not connected could not be joined.
 func (d *DHT) Unreached() map[peer.ID]error {
 	d.roster.mu.Lock()
@@ -80,6 +83,7 @@ func (d *DHT) Join() {
 	d.spawn(d.keepDialling)
 	d.spawn(d.keepRemembering)
 	d.spawn(d.keepPlacing)
+	d.spawn(d.keepProbing)
 	d.spawn(d.expireWatchers)
 	// Nodes that start together may each have missed the other.
 	d.spawn(func() {
@@ -93,7 +97,7 @@ func (d *DHT) dialRoster() {
 	d.roster.mu.Lock()
 	peers := slices.Concat(d.roster.seeds, d.roster.remembered)
 	d.roster.mu.Unlock()
-	_, _ = gather(d.ctx, d, peers, func(info peer.AddrInfo) error {
+	_, _ = gather(d.ctx, d, peers, Hasty, func(info peer.AddrInfo) error {
 		err := d.dial(info)
 		if slices.ContainsFunc(d.roster.seeds, func(seed peer.AddrInfo) bool { return seed.ID == info.ID }) {
 			d.noteSeed(info.ID, err)
@@ -114,6 +118,9 @@ func (d *DHT) dial(info peer.AddrInfo) error {
 	}
 	if !d.isMember(info.ID) {
 		return errOtherNetwork
+	}
+	if d.reach.isHidden(info.ID) {
+		return nil
 	}
 	if added, _ := d.kad.RoutingTable().TryAddPeer(info.ID, true, true); added {
 		d.metPeer(info.ID)
@@ -194,13 +201,14 @@ func (d *DHT) trackPeers() error {
 func (d *DHT) onPeerEvent(e any) {
 	switch e := e.(type) {
 	case event.EvtPeerIdentificationCompleted:
-		if slices.Contains(e.Protocols, d.protocol) {
+		if slices.Contains(e.Protocols, d.protocol) && !d.reach.isHidden(e.Peer) {
 			// Kademlia would add it too, but only after a probe, and silently.
 			_, _ = d.kad.RoutingTable().TryAddPeer(e.Peer, true, true)
 			d.metPeer(e.Peer)
 		}
 	case event.EvtPeerConnectednessChanged:
 		if e.Connectedness != network.Connected {
+			d.reach.forget(e.Peer)
 			d.watches.peerLost(e.Peer)
 		}
 	}
@@ -209,9 +217,11 @@ func (d *DHT) onPeerEvent(e any) {
 func (d *DHT) metPeer(p peer.ID) {
 	d.roster.changed.raise()
 	d.outbox.retry.raise()
+	d.reach.met.raise()
 	d.watches.peerMet(d.kad.RoutingTable(), p)
 }
 
+// dropPeer stops p being a holder.
 func (d *DHT) dropPeer(p peer.ID) {
 	d.kad.RoutingTable().RemovePeer(p)
 	d.lookups.forget(p)

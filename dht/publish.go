@@ -30,7 +30,7 @@ type Publication struct {
 func (p *Publication) Acks(ctx context.Context) (int, error) {
 	select {
 	case <-p.started:
-		return await(ctx, p.results, p.peers)
+		return await(ctx, p.results, p.peers, Hasty)
 	case <-ctx.Done():
 		return 0, ctx.Err()
 	}

@@ -45,7 +45,7 @@ func (Validator) Select(string, [][]byte) (int, error) { return 0, nil }
 // which would bypass the rules.
 type values struct {
 	datastore.NullDatastore
-	ledger Ledger
+	dht *DHT
 }
 
 func (v *values) Get(_ context.Context, dsKey datastore.Key) ([]byte, error) {
@@ -55,7 +55,8 @@ func (v *values) Get(_ context.Context, dsKey datastore.Key) ([]byte, error) {
 	if err != nil {
 		return nil, datastore.ErrNotFound
 	}
-	value, err := v.ledger.Get(c)
+	var value []byte
+	v.dht.unlessClosing(func() { value, err = v.dht.ledger.Get(c) })
 	if err != nil {
 		return nil, err
 	}

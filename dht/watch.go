@@ -45,13 +45,13 @@ func (d *DHT) Watch(basis chain.Hash) *Watch {
 
 // Sync registers the watch for WatchTTL, and makes this node and the holders
 // level from a rank on: each gets what it lacks.
-func (w *Watch) Sync(ctx context.Context, from uint64) error {
+func (w *Watch) Sync(ctx context.Context, from uint64, patience Patience) error {
 	holders := w.dht.holders(basisKey(w.basis))
 	at := holders[:min(watchedHolders, len(holders))]
 	w.dht.watches.mu.Lock()
 	w.at = at
 	w.dht.watches.mu.Unlock()
-	return w.dht.syncWith(ctx, holders, listCall{Basis: w.basis, From: Position{Rank: from}}, at)
+	return w.dht.syncWith(ctx, Query{Basis: w.basis, From: from, Patience: patience}, holders, at)
 }
 
 // Stale is ready when the holders have changed, so Sync should be called again.

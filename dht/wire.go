@@ -27,8 +27,9 @@ const (
 	maxBatchItems = 256
 	maxBatchSize  = p2p.MaxRequestSize / 2
 	maxItemBases  = 8
+	maxReplySize  = p2p.MaxRequestSize
 	// maxReasonSize bounds a refusal, which may quote what was refused.
-	maxReasonSize = 400
+	maxReasonSize = 300
 )
 
 // An Item is a value to hold under its CID, and under those of Bases that the

@@ -41,7 +41,7 @@ func (r *Round) Due(me Actor, now chain.Time) (chain.Time, bool) {
 	if !r.Involves(me) || r.Phase(now) == PhaseComplete && r.Standing(me.Agent) != Committed {
 		return 0, false
 	}
-	if r.owesClose(me.Agent, now) {
+	if r.OwesClose(me.Agent, now) {
 		return r.closeAt(), true
 	}
 	return r.terms.RevealBy, me.SyncedAt < r.terms.RevealBy
@@ -89,23 +89,23 @@ func (r *Round) nextSeat(now chain.Time) Entry {
 	if len(vacancies) == 0 || r.checkTakingCommitments(now) != nil {
 		return nil
 	}
-	for _, offer := range r.byKind[KindOffer] {
-		if len(r.grants[offer.Author]) == 0 && r.signedBy(offer.Author, KindAbstention) == nil {
-			vacancies[0].Offer = offer.CID
-			return vacancies[0]
-		}
+	waiting := r.waiting()
+	if len(waiting) == 0 {
+		return nil
 	}
-	return nil
+	vacancies[0].Offer = waiting[0].CID
+	return vacancies[0]
 }
 
-func (r *Round) owesClose(agent chain.Agent, now chain.Time) bool {
+// OwesClose reports whether agent holds a seat, and has still to sign its Close.
+func (r *Round) OwesClose(agent chain.Agent, now chain.Time) bool {
 	return len(r.grants[agent]) > 0 &&
 		r.signedBy(agent, KindAbstention) == nil && r.signedBy(agent, KindClose) == nil &&
 		now < r.terms.RevealBy.Add(-r.rules.Skew.Duration())
 }
 
 func (r *Round) nextClose(me Actor, now chain.Time) Entry {
-	if !r.owesClose(me.Agent, now) {
+	if !r.OwesClose(me.Agent, now) {
 		return nil
 	}
 	grant := r.grants[me.Agent][0]

@@ -14,7 +14,7 @@ import (
 const (
 	// maxPerSlot is one action and the one that proves a conflict.
 	maxPerSlot = 2
-	// MaxOffers is how many Offers a round keeps beyond those that are seated.
+	// MaxOffers is how many keys a round keeps waiting for a seat.
 	MaxOffers = 256
 	// maxRoundSize is the size from which a round keeps nothing more by keys
 	// that hold no seat in it.
@@ -181,10 +181,21 @@ func (r *Round) hasRoom(e *evidence) bool {
 		return false
 	case len(r.grants[e.Author]) > 0 || slices.Contains(r.terms.Panel, e.Author):
 		return true
-	case e.Kind == KindOffer && len(r.byKind[KindOffer])-len(r.grants) >= MaxOffers:
+	case e.Kind == KindOffer && len(r.waiting()) >= MaxOffers:
 		return false
 	}
 	return len(r.held) < maxRoundSize
+}
+
+// waiting returns, oldest first, an Offer from each key that is neither seated
+// nor has withdrawn.
+func (r *Round) waiting() (offers []*evidence) {
+	for _, offer := range r.byKind[KindOffer] {
+		if len(r.grants[offer.Author]) == 0 && r.signedBy(offer.Author, KindAbstention) == nil && r.signedBy(offer.Author, KindOffer) == offer {
+			offers = append(offers, offer)
+		}
+	}
+	return offers
 }
 
 func (r *Round) keep(e *evidence) {

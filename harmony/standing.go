@@ -13,6 +13,8 @@ var (
 	ErrTooLate = errors.New("too late")
 	// ErrNotSeated means that the agent holds no seat in the round.
 	ErrNotSeated = errors.New("this node holds no seat in the round")
+	// ErrNotJoined means that the agent has made no Offer in the round.
+	ErrNotJoined = errors.New("this node has not joined the round, so it has nothing to give back")
 
 	errAbstained = errors.New("this node abstained from the round, and that is final")
 )
@@ -84,18 +86,22 @@ func (r *Round) Join(agent chain.Agent, now chain.Time) (Entry, error) {
 
 // Abstain returns the Abstention that agent signs to withdraw.
 func (r *Round) Abstain(agent chain.Agent, reason string) (Entry, error) {
+	e := &Abstention{Request: r.request.CID, Reason: reason}
+	if err := e.check(); err != nil {
+		return nil, err
+	}
 	switch standing := r.Standing(agent); {
 	case standing == Abstained:
 		return nil, errAbstained
 	case standing == Outside:
-		return nil, errors.New("this node has not joined the round, so it has nothing to give back")
+		return nil, ErrNotJoined
 	case standing == Committed || standing == Revealed:
 		return nil, errors.New("this node has sealed a verdict, which cannot be withdrawn")
 	case r.signedBy(agent, KindClose) != nil:
 		return nil, fmt.Errorf("%w: this node has closed the round", ErrTooLate)
 	}
-	e := &Abstention{Request: r.request.CID, Offer: r.signedBy(agent, KindOffer).CID, Reason: reason}
-	return e, e.check()
+	e.Offer = r.signedBy(agent, KindOffer).CID
+	return e, nil
 }
 
 // Commit returns the Commitment that agent signs to seal o.

@@ -205,6 +205,13 @@ func TestOffersAreCappedButCannotCrowdOutASeat(t *testing.T) {
 	if _, refused := round.Add(honest.Offer, honest.Grant, s.Offer("named").Offer); len(refused) > 0 {
 		t.Errorf("refused %v", refused)
 	}
+
+	for i := range harmony.MaxOffers + 10 {
+		round.Add(s.Sign(fmt.Sprint("sybil", i), &harmony.Abstention{Request: s.Request.CID, Offer: s.Actions[1+i].CID}))
+	}
+	if _, refused := round.Add(s.Offer("latecomer").Offer); len(refused) > 0 {
+		t.Errorf("withdrawn offers still take up room: %v", refused)
+	}
 }
 
 func TestSealRefusesWhatCouldNotBeOpened(t *testing.T) {

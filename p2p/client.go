@@ -22,10 +22,12 @@ func (r Refusal) Error() string { return fmt.Sprintf("the peer said %.500q", str
 var errNoAnswer = errors.New("the peer did not answer in time")
 
 // A Client makes calls on one protocol. It keeps one stream to each peer, with
-// any number of calls in flight on it. Its streams end with its host.
+// any number of calls in flight on it.
 type Client struct {
+	ctx      context.Context
 	host     host.Host
 	protocol protocol.ID
+	maxReply uint32
 
 	mu    sync.Mutex
 	links map[peer.ID]*link
@@ -48,9 +50,10 @@ type reply struct {
 	body []byte
 }
 
-// NewClient returns a client that calls from h.
-func NewClient(h host.Host, id protocol.ID) *Client {
-	return &Client{host: h, protocol: id, links: map[peer.ID]*link{}}
+// NewClient returns a client that calls from h, and takes replies of up to
+// maxReply bytes. Its streams end with ctx.
+func NewClient(ctx context.Context, h host.Host, id protocol.ID, maxReply uint32) *Client {
+	return &Client{ctx: ctx, host: h, protocol: id, maxReply: maxReply, links: map[peer.ID]*link{}}
 }
 
 // Call sends body to p and returns the reply. Calls must be safe to repeat: one
@@ -101,13 +104,15 @@ func (c *Client) linkTo(p peer.ID, timeout time.Duration) *link {
 // run opens the link's stream, and hands out replies until it breaks. The link
 // is shared, so no one caller's context governs it.
 func (c *Client) run(l *link, p peer.ID, timeout time.Duration) error {
-	ctx, cancel := context.WithTimeout(context.Background(), timeout)
+	ctx, cancel := context.WithTimeout(c.ctx, timeout)
 	stream, err := c.host.NewStream(ctx, p, c.protocol)
 	cancel()
 	if err != nil {
 		return err
 	}
 	defer func() { _ = stream.Reset() }()
+	// This also frees a write that is stuck on a peer that has stopped reading.
+	defer context.AfterFunc(c.ctx, func() { _ = stream.Reset() })()
 	l.out.stream = stream
 	close(l.opened)
 
@@ -117,7 +122,7 @@ func (c *Client) run(l *link, p peer.ID, timeout time.Duration) error {
 		if err != nil {
 			return err
 		}
-		if err := h.checkSize(MaxReplySize); err != nil {
+		if err := h.checkSize(c.maxReply); err != nil {
 			return err
 		}
 		body, err := readBody(in, h.size)

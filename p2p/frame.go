@@ -13,8 +13,6 @@ import (
 const (
 	// MaxRequestSize bounds the body of a call.
 	MaxRequestSize = 1 << 20
-	// MaxReplySize bounds the body of a reply.
-	MaxReplySize = 16 << 20
 
 	headerSize = 9
 	// trustedSize is how much is allocated on the strength of a header alone.

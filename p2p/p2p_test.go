@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"os"
 	"runtime"
 	"strings"
 	"sync"
@@ -57,7 +59,7 @@ func pair(t *testing.T, listen string) (*Client, host.Host) {
 	addr, err := Listen(hosts[1], ma.StringCast(listen))
 	must(t, err)
 	must(t, hosts[0].Connect(t.Context(), peer.AddrInfo{ID: hosts[1].ID(), Addrs: []ma.Multiaddr{addr}}))
-	return NewClient(hosts[0], testProtocol), hosts[1]
+	return NewClient(t.Context(), hosts[0], testProtocol, MaxRequestSize/2), hosts[1]
 }
 
 func streams(c *Client, p peer.ID) (open []network.Stream) {
@@ -130,12 +132,37 @@ func TestAnOversizedFrameIsRefusedUnread(t *testing.T) {
 	}
 }
 
+func TestAnOversizedReplyIsRefused(t *testing.T) {
+	client, server := pair(t, tcpLoopback)
+	if _, err := client.Call(t.Context(), server.ID(), opEcho, make([]byte, MaxRequestSize), time.Minute); !strings.Contains(fmt.Sprint(err), "over the limit") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestEndingAClientFreesAStuckWrite(t *testing.T) {
+	client, server := pair(t, tcpLoopback)
+	deaf := make(chan struct{})
+	server.SetStreamHandler(testProtocol, func(stream network.Stream) {
+		_, _ = readHeader(stream)
+		close(deaf)
+	})
+	ctx, end := context.WithCancel(t.Context())
+	go func() {
+		<-deaf
+		end()
+	}()
+	_, err := NewClient(ctx, client.host, testProtocol, 0).Call(ctx, server.ID(), opEcho, make([]byte, MaxRequestSize), time.Hour)
+	if err == nil || errors.Is(err, os.ErrDeadlineExceeded) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAClaimedSizeAllocatesNothing(t *testing.T) {
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	_, err := readBody(strings.NewReader("short"), MaxReplySize)
+	_, err := readBody(strings.NewReader("short"), 16<<20)
 	runtime.ReadMemStats(&after)
-	if allocated := after.TotalAlloc - before.TotalAlloc; !errors.Is(err, io.ErrUnexpectedEOF) || allocated > MaxReplySize/8 {
+	if allocated := after.TotalAlloc - before.TotalAlloc; !errors.Is(err, io.ErrUnexpectedEOF) || allocated > 2<<20 {
 		t.Errorf("got %v, after allocating %d bytes", err, allocated)
 	}
 }

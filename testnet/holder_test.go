@@ -141,7 +141,7 @@ func TestBadBytesFromAPeerAreRefusedWithAReason(t *testing.T) {
 		l.wantError(err, reason)
 	}
 
-	client := p2p.NewClient(sender.Host, dht.Prefix(l.Network.ID())+"/hold/1")
+	client := p2p.NewClient(l.ctx, sender.Host, dht.Prefix(l.Network.ID())+"/hold/1", 4096)
 	for reason, call := range map[string]struct {
 		op   p2p.Op
 		body string

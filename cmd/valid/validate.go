@@ -44,6 +44,7 @@ Exits 0 with a seat, and 11 without one: then do not start work.`,
 		if err != nil {
 			return err
 		}
+		c.notes(joined.Notices)
 		if joined.Standing == harmony.Seated {
 			defer c.note("When you have a verdict: valid commit %s --outcome OUTCOME", joined.Request)
 		}

@@ -25,6 +25,8 @@ const (
 	// maxBodySize has room for the longest notes, however JSON escapes them.
 	maxBodySize = 512 << 10
 
+	maxGatewayCalls = 256
+
 	defaultWait = 30 * time.Second
 	maxWait     = 10 * time.Minute
 
@@ -69,7 +71,18 @@ func (s *Server) Gateway() http.Handler {
 	if s.options.OpenSubmissions {
 		s.addSubmit(api, s.admit(api, "", true))
 	}
-	return mux
+	// A read can keep the node busy with its peers for minutes.
+	busy := make(chan struct{}, maxGatewayCalls)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		select {
+		case busy <- struct{}{}:
+			defer func() { <-busy }()
+			mux.ServeHTTP(w, r)
+		default:
+			w.Header().Set("Retry-After", "1")
+			http.Error(w, "the gateway is busy: try again in a second", http.StatusServiceUnavailable)
+		}
+	})
 }
 
 func newAPI() (*http.ServeMux, huma.API) {

@@ -21,13 +21,14 @@ const (
 	Unfinished = Status("unfinished")
 )
 
-// A Report is what the evidence shows of one round.
+// A Report is what the evidence shows of one round. Without a record, its
+// outcome and agreement are empty.
 type Report struct {
 	Record       *chain.CID        `json:"record"`
 	Request      chain.CID         `json:"request"`
 	Status       Status            `json:"status"`
-	Outcome      harmony.Outcome   `json:"outcome,omitempty"`
-	Agreement    harmony.Agreement `json:"agreement_level,omitempty"`
+	Outcome      harmony.Outcome   `json:"outcome"`
+	Agreement    harmony.Agreement `json:"agreement_level"`
 	Tie          bool              `json:"tie"`
 	Tally        harmony.Tally     `json:"tally"`
 	Participants []chain.Agent     `json:"participating_validators"`

@@ -13,6 +13,9 @@ import (
 	"example.org/valid/internal/fault"
 )
 
+// stragglerWait is how long the other sources get once one has a complete record.
+const stragglerWait = 5 * time.Second
+
 // File reports on a proof file.
 func File(proof []byte, now chain.Time) (*Report, error) {
 	v, err := harmony.Verify(proof, now)
@@ -30,11 +33,15 @@ func File(proof []byte, now chain.Time) (*Report, error) {
 func Ask(ctx context.Context, target chain.CID, sources []Source) (*Report, error) {
 	views := make([]*harmony.Verified, len(sources))
 	errs := make([]error, len(sources))
+	ctx, giveUp := context.WithCancel(ctx)
+	defer giveUp()
 	var asking sync.WaitGroup
 	for i, source := range sources {
 		asking.Go(func() {
 			if views[i], errs[i] = ask(ctx, target, source); errs[i] != nil {
 				errs[i] = fmt.Errorf("%s: %w", source.Name, errs[i])
+			} else if result := views[i].Result; result != nil && result.Record.Status == harmony.PhaseComplete {
+				time.AfterFunc(stragglerWait, giveUp)
 			}
 		})
 	}
@@ -79,7 +86,7 @@ func ask(ctx context.Context, target chain.CID, source Source) (*harmony.Verifie
 		return nil, fault.Tampered.Wrap(err)
 	case err != nil:
 		return nil, fault.Unavailable.Errorf("its answer is %w", harmony.ErrNotProof)
-	case target != v.Record && target != v.Round.Request().CID:
+	case target.IsZero() || target != v.Record && target != v.Round.Request().CID:
 		return nil, fault.Tampered.Errorf("it answered with a proof of something other than %s", target)
 	}
 	return v, nil

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -21,90 +22,126 @@ type found struct {
 	stale error
 }
 
-// find returns the round of a request or a record, brought up to date with its
-// holders unless it is complete.
-func (n *Node) find(ctx context.Context, target chain.CID) (found, error) {
+// A resync says when a round that the node holds is synced again.
+type resync bool
+
+const (
+	unlessComplete resync = false
+	// always is for an audit: proof of cheating can come after the record.
+	always resync = true
+)
+
+// A lead is the value that a CID names, and how it was come by.
+type lead struct {
+	data []byte
+	// synced says that it came with its whole round.
+	synced bool
+	// from has the peer that gave it by its CID, if the round's holders did not.
+	from []peer.ID
+}
+
+// find returns the round of a request or a record, up to date with its holders.
+func (n *Node) find(ctx context.Context, target chain.CID, when resync) (found, error) {
 	if err := n.Ready(ctx); err != nil {
 		return found{}, err
 	}
-	data, err := n.store.Get(target)
+	l, err := n.fetch(ctx, target)
 	if err != nil {
 		return found{}, err
 	}
-	var further []peer.ID
-	if data == nil {
-		// Most targets are requests, and then the round's holders have it all.
-		if f, err := n.findRound(ctx, target); fault.Of(err) != fault.NotFound {
-			return f, err
-		}
-		var from peer.ID
-		if data, from, err = n.dht.Get(ctx, target); err != nil {
-			return found{}, notFound(target, err)
-		}
-		further = append(further, from)
-	}
+	return n.findFrom(ctx, l, when)
+}
 
-	if harmony.IsRecord(data) {
-		record, err := harmony.DecodeRecord(data)
-		if err != nil {
-			return found{}, fault.Invalid.Errorf("%s: %w", target, err)
-		}
-		f, err := n.findRound(ctx, record.Request, further...)
-		f.record = data
+// fetch looks for target here, then as a request at its round's holders, then
+// at the holders of its CID, and last at the round's slow and former holders.
+func (n *Node) fetch(ctx context.Context, target chain.CID) (l lead, err error) {
+	if l.data, err = n.store.Get(target); l.data != nil || err != nil {
+		return l, err
+	}
+	var unasked error
+	asRequest := func(q dht.Query) bool {
+		q.Basis = harmony.RoundBasis(target)
+		unasked = n.dht.Sync(ctx, q)
+		l.data, err = n.store.Get(target)
+		l.synced = l.data != nil
+		return l.synced || err != nil
+	}
+	if asRequest(dht.Query{}) {
+		return l, err
+	}
+	if data, from, err := n.dht.Get(ctx, target); err == nil {
+		return lead{data: data, from: []peer.ID{from}}, nil
+	}
+	if asRequest(dht.Query{Patience: dht.Patient, Former: true}) {
+		return l, err
+	}
+	return l, notFound(target, cmp.Or(unasked, ctx.Err()))
+}
+
+func (n *Node) findFrom(ctx context.Context, l lead, when resync) (found, error) {
+	f, err := n.open(l.data)
+	if err != nil {
 		return f, err
 	}
-	request, err := n.parse(data)
-	if err == nil && request.Kind != harmony.KindRequest {
-		_, err = n.rules.NewRound(request) // which says what it is instead
+	sync := func(q dht.Query) {
+		f.stale = n.syncRound(f.round, func(p dht.Patience) error {
+			q.Basis, q.Also, q.Patience = harmony.RoundBasis(f.request), l.from, max(q.Patience, p)
+			return n.dht.Sync(ctx, q)
+		})
 	}
-	if err != nil {
-		return found{}, fault.Invalid.Wrap(err)
+	if phase, _ := n.phase(f); !l.synced && (when == always || phase != harmony.PhaseComplete) {
+		sync(dht.Query{})
 	}
-	return n.findRoundOf(ctx, request, further...)
-}
-
-// findRoundOf is findRound for a request that is at hand.
-func (n *Node) findRoundOf(ctx context.Context, request *harmony.Action, further ...peer.ID) (found, error) {
-	if _, err := n.hold("", []dht.Item{{Data: request.Bytes, Bases: []chain.Hash{harmony.RoundBasis(request.CID)}}}); err != nil {
-		return found{}, err
-	}
-	return n.findRound(ctx, request.CID, further...)
-}
-
-func (n *Node) findRound(ctx context.Context, request chain.CID, further ...peer.ID) (found, error) {
-	f := found{round: n.rounds.acquire(request)}
-	basis := harmony.RoundBasis(request)
-	phase, err := n.phase(f.round)
-	if err == nil && (phase != harmony.PhaseComplete || len(further) > 0) {
-		f.stale = n.syncRound(f.round, func() error { return n.dht.Sync(ctx, basis, 0, further...) })
-		phase, err = n.phase(f.round)
-	}
-	if err == nil && f.stale == nil && (phase == harmony.PhaseLapsed || len(further) > 0 && !phase.Ended()) {
-		// The holders have less than they might. Ask those who held it in its day.
-		_ = n.dht.SyncFormer(ctx, basis)
-	}
-	if err == nil && phase == "" {
-		err = notFound(request, f.stale)
+	phase, err := n.phase(f)
+	if f.stale == nil && (phase == "" || phase == harmony.PhaseLapsed || l.from != nil && !phase.Ended()) {
+		// The quickest holders may have less than there is.
+		sync(dht.Query{Patience: dht.Patient, Former: true})
+		_, err = n.phase(f)
 	}
 	if err != nil {
 		n.rounds.release(f.round)
-		return found{}, err
+		return found{}, errors.Join(err, f.stale)
 	}
 	return f, nil
 }
 
-// phase is empty for a round whose request is unknown.
-func (n *Node) phase(r *round) (phase harmony.Phase, err error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if err = n.load(r); err == nil && r.Round != nil {
-		phase = r.Phase(now())
+// open returns the round of a record's or request's bytes.
+func (n *Node) open(data []byte) (found, error) {
+	if harmony.IsRecord(data) {
+		record, err := harmony.DecodeRecord(data)
+		if err != nil {
+			return found{}, fault.Invalid.Wrap(err)
+		}
+		return found{round: n.rounds.acquire(record.Request), record: data}, nil
 	}
-	return phase, err
+	request, err := n.parse(data)
+	if err == nil {
+		_, err = n.rules.NewRound(request) // which says what it is, if not a request
+	}
+	if err != nil {
+		return found{}, fault.Invalid.Wrap(err)
+	}
+	if _, err := n.hold("", []dht.Item{{Data: data, Bases: []chain.Hash{harmony.RoundBasis(request.CID)}}}); err != nil {
+		return found{}, err
+	}
+	return found{round: n.rounds.acquire(request.CID)}, nil
+}
+
+// phase fails unless the round is held, and gives the record that was asked for.
+func (n *Node) phase(f found) (harmony.Phase, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if err := n.load(f.round); err != nil {
+		return "", err
+	}
+	if _, err := f.result(); err != nil {
+		return "", err
+	}
+	return f.Phase(now()), nil
 }
 
 func notFound(target chain.CID, cause error) error {
-	if cause == nil || errors.Is(cause, dht.ErrNotFound) {
+	if cause == nil {
 		return fault.NotFound.Errorf("%s was not found here or at its holders: check the CID, and that this node is on its network", target)
 	}
 	return fault.NotFound.Errorf("%s is not held here, and its holders could not be asked: %w", target, cause)
@@ -114,7 +151,7 @@ func notFound(target chain.CID, cause error) error {
 // round's fullest, or nil. The caller has the round locked.
 func (f found) result() (*harmony.Result, error) {
 	if f.record != nil {
-		result, err := f.Confirm(f.record, now())
+		result, err := f.confirm(f.record)
 		if err != nil {
 			return nil, fault.NotFound.Errorf("record %s cannot be confirmed from what its holders have: %w", chain.Sum(f.record), err)
 		}
@@ -128,8 +165,8 @@ func (f found) result() (*harmony.Result, error) {
 
 // read finds target's round, and calls show with it locked and with the record
 // that target asks for, which is nil if the round has none.
-func (n *Node) read(ctx context.Context, target chain.CID, show func(found, *harmony.Result) error) error {
-	f, err := n.find(ctx, target)
+func (n *Node) read(ctx context.Context, target chain.CID, when resync, show func(found, *harmony.Result) error) error {
+	f, err := n.find(ctx, target, when)
 	if err != nil {
 		return err
 	}

@@ -24,9 +24,6 @@ func (n *Node) follow(request chain.CID) {
 
 	started := !already && n.spawn(func() {
 		defer n.rounds.release(r)
-		if n.Ready(n.ctx) != nil {
-			return
-		}
 		err := n.keepInSync(n.ctx, r, func() (chain.Time, bool, error) {
 			due, more := r.Due(r.me, now())
 			if more {
@@ -54,7 +51,7 @@ func (n *Node) keepInSync(ctx context.Context, r *round, next func() (due chain.
 	for retry := retrySync; ; {
 		started := time.Now()
 		poll, earliest := started.Add(n.poll), started
-		if n.syncRound(r, func() error { return watch.Sync(ctx, 0) }) == nil {
+		if n.syncRound(r, func(p dht.Patience) error { return watch.Sync(ctx, 0, p) }) == nil {
 			retry = retrySync
 		} else {
 			poll, earliest = time.Now().Add(retry), time.Now().Add(retry)
@@ -96,9 +93,15 @@ func (n *Node) peek(r *round, next func() (chain.Time, bool, error)) (due chain.
 }
 
 // syncRound runs sync, and then does what is due in the round.
-func (n *Node) syncRound(r *round, sync func() error) error {
-	started := now()
-	syncErr := sync()
+func (n *Node) syncRound(r *round, sync func(dht.Patience) error) error {
+	started, patience := now(), dht.Hasty
+	r.mu.Lock()
+	if n.load(r) == nil && r.Round != nil && r.OwesClose(n.agent, started) && started >= r.Terms().CommitBy {
+		// A Close is final, so it hears slow holders out. It has over a skew to spare.
+		patience = dht.Patience(n.rules.Skew.Duration() / 2)
+	}
+	r.mu.Unlock()
+	syncErr := sync(patience)
 	_, err := n.advance(r, func(s *step) error {
 		if syncErr == nil {
 			s.me.SyncedAt = max(s.me.SyncedAt, started)
@@ -116,7 +119,7 @@ func (n *Node) keepConvening() {
 	watch := n.dht.Watch(harmony.ConvenerBasis(n.agent))
 	defer watch.Stop()
 	for {
-		if err := watch.Sync(n.ctx, uint64(now())); err != nil {
+		if err := watch.Sync(n.ctx, uint64(now()), dht.Hasty); err != nil {
 			n.log.Debug("cannot ask for requests to convene", "error", err)
 		}
 		if err := n.takeUpConvened(); err != nil {

@@ -171,11 +171,11 @@ func (b *batch) file() error {
 }
 
 // keep returns the value that stores a peer's action. One of the node's own,
-// which it had lost, also goes back on its chain.
+// which it may have lost, also goes back on its chain.
 func (n *Node) keep(a *harmony.Action, filings ...harmony.Filing) store.Value {
 	if a.Author == n.agent {
 		n.source.Adopt(a.Action)
-		filings = append(filings, a.Listings()...)
+		filings = append(append(filings, a.Listings()...), harmony.Filing{Basis: returnedBasis(a.Round)})
 	}
 	return store.Value{CID: a.CID, Data: a.Bytes, Filings: filings}
 }

@@ -9,42 +9,38 @@ import (
 	"example.org/valid/chain"
 	"example.org/valid/dht"
 	"example.org/valid/harmony"
-	"example.org/valid/internal/store"
 	"example.org/valid/p2p"
 )
 
 // ledger is the node as the DHT sees it. A value is read first and the store
 // synced after, so that none is given out before it is on disk.
-type ledger struct {
-	store *store.Store
-	node  *Node
-}
+type ledger struct{ node *Node }
 
 func (l ledger) Hold(from peer.ID, items []dht.Item) ([]dht.Receipt, error) {
 	return l.node.hold(from, items)
 }
 
 func (l ledger) Get(c chain.CID) ([]byte, error) {
-	data, err := l.store.Get(c)
+	data, err := l.node.store.Get(c)
 	if data == nil {
 		return nil, err
 	}
-	if err := l.store.Sync(); err != nil {
+	if err := l.node.store.Sync(); err != nil {
 		return nil, err
 	}
 	return data, nil
 }
 
 func (l ledger) Scan(basis chain.Hash, from dht.Position, visit func(dht.Position) bool) error {
-	return l.store.Scan(basis, from, visit)
+	return l.node.store.Scan(basis, from, visit)
 }
 
 func (l ledger) Outbox(after uint64, limit int) ([]dht.Outgoing, error) {
-	outgoing, err := l.store.Outbox(after, limit)
-	return outgoing, errors.Join(err, l.store.Sync())
+	outgoing, err := l.node.store.Outbox(after, limit)
+	return outgoing, errors.Join(err, l.node.store.Sync())
 }
 
-func (l ledger) Placed(ticket uint64) error { return l.store.Placed(ticket) }
+func (l ledger) Placed(ticket uint64) error { return l.node.store.Placed(ticket) }
 
 func (l ledger) Resolve(ctx context.Context, target chain.CID) ([]byte, error) {
 	return l.node.Proof(ctx, target)
@@ -68,5 +64,5 @@ func (l ledger) Remember(peers []peer.AddrInfo) error {
 	for _, info := range peers {
 		addrs = append(addrs, p2p.Format(info)...)
 	}
-	return l.store.SetPeers(addrs)
+	return l.node.store.SetPeers(addrs)
 }

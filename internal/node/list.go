@@ -40,7 +40,7 @@ func (n *Node) syncFirstPage(ctx context.Context, page *Page, cursor string, sta
 	if err := n.Ready(ctx); err != nil {
 		return dht.Position{}, err
 	}
-	if err := inParallel(bases, func(basis chain.Hash) error { return n.dht.Sync(ctx, basis, start) }); err != nil {
+	if err := inParallel(bases, func(basis chain.Hash) error { return n.dht.Sync(ctx, dht.Query{Basis: basis, From: start}) }); err != nil {
 		page.Stale = err.Error()
 	}
 	return dht.Position{Rank: start}, nil
@@ -128,7 +128,7 @@ func (n *Node) listRounds(ctx context.Context, list *RoundList, bases []chain.Ha
 
 	var summaries sync.Map
 	err := inParallel(requests, func(l listed) error {
-		f, err := n.findRoundOf(ctx, l.request)
+		f, err := n.findFrom(ctx, lead{data: l.request.Bytes}, unlessComplete)
 		if err != nil {
 			return err
 		}

@@ -57,8 +57,12 @@ type Node struct {
 	parsed, announced *lru.Cache[chain.CID, *harmony.Action]
 	submitting        sync.Mutex
 
-	// ready is closed once the node has tried its peers, and may sign.
-	ready   chan struct{}
+	// startLength is how long the chain was on disk at the start.
+	startLength uint64
+	// ready is closed once the node has tried its peers, and recovered once it
+	// has compared its chain with theirs.
+	ready, recovered chan struct{}
+
 	ctx     context.Context
 	cancel  context.CancelFunc
 	closing sync.RWMutex
@@ -76,7 +80,7 @@ func New(cfg Config) (*Node, error) {
 		agent: cfg.Key.Agent(), rules: rules, source: chain.NewSource(cfg.Key, rules.ID()),
 		store: cfg.Store, host: cfg.Host, convene: cfg.Convene, log: cmp.Or(cfg.Log, slog.Default()),
 		poll:   min(max(cfg.Network.Grace.Duration(), time.Second), maxPoll),
-		rounds: newRounds(), ready: make(chan struct{}),
+		rounds: newRounds(), ready: make(chan struct{}), recovered: make(chan struct{}),
 	}
 	n.parsed, _ = lru.New[chain.CID, *harmony.Action](parsedKept)
 	n.announced, _ = lru.New[chain.CID, *harmony.Action](announcedKept)
@@ -88,7 +92,7 @@ func New(cfg Config) (*Node, error) {
 		return nil, err
 	}
 	n.dht, err = dht.New(dht.Config{
-		Host: cfg.Host, Network: rules.ID(), Ledger: ledger{n.store, n},
+		Host: cfg.Host, Network: rules.ID(), Ledger: ledger{n},
 		Seeds: cfg.Seeds, Remembered: remembered, Log: n.log,
 	})
 	if err != nil {

@@ -14,77 +14,63 @@ import (
 func (n *Node) Start() {
 	n.spawn(func() {
 		n.dht.Join()
-		if err := n.recoverChain(); err != nil && !errors.Is(err, dht.ErrNoPeers) && n.ctx.Err() == nil {
-			n.log.Warn("cannot compare this node's chain with its peers' copies", "error", err)
-		}
-		close(n.ready)
-		followed, err := n.store.Followed()
-		if err != nil {
-			n.log.Error("cannot read the node's rounds", "error", err)
-		}
-		for _, request := range followed {
-			n.follow(request)
-		}
-		if n.convene {
-			n.keepConvening()
-		}
+		n.keepRecovering(func() {
+			close(n.ready)
+			n.resume()
+			if n.convene {
+				n.spawn(n.keepConvening)
+			}
+		})
 	})
 }
 
-// Ready waits until the node has tried its peers.
-func (n *Node) Ready(ctx context.Context) error {
-	select {
-	case <-n.ready:
-	case <-ctx.Done():
+// resume follows each of the node's rounds, and does what is due in it.
+func (n *Node) resume() {
+	followed, err := n.store.Followed()
+	for _, request := range followed {
+		r := n.rounds.acquire(request)
+		_, stepErr := n.advance(r, func(s *step) error {
+			s.follow = true
+			return nil
+		})
+		n.rounds.release(r)
+		err = errors.Join(err, stepErr)
 	}
-	if !n.isReady() {
-		return errors.New("the node is still trying its peers: try again in a few seconds")
+	if err != nil {
+		n.log.Error("cannot take up the node's rounds", "error", err)
+	}
+}
+
+// Ready waits until the node has tried its peers and, if it has any, compared
+// its chain with theirs.
+func (n *Node) Ready(ctx context.Context) error {
+	for _, stage := range []chan struct{}{n.ready, n.recovered} {
+		if n.maySign() {
+			return nil
+		}
+		select {
+		case <-stage:
+		case <-ctx.Done():
+		}
+	}
+	if !n.maySign() {
+		return errors.New("the node is still catching up with its peers: try again in a few seconds")
 	}
 	return nil
 }
 
-func (n *Node) isReady() bool {
+// maySign lets a node with no peers sign: it has nobody to compare its chain with.
+func (n *Node) maySign() bool {
+	return isClosed(n.ready) && (isClosed(n.recovered) || !n.dht.HasPeers())
+}
+
+func isClosed(c chan struct{}) bool {
 	select {
-	case <-n.ready:
+	case <-c:
 		return true
 	default:
 		return false
 	}
-}
-
-func (n *Node) loadHead() error {
-	data, err := n.store.Last(harmony.AgentBasis(n.agent))
-	if data == nil {
-		return err
-	}
-	head, err := n.decode(data)
-	if err != nil {
-		return fmt.Errorf("reading this node's chain: %w", err)
-	}
-	n.source.Adopt(head.Action)
-	return nil
-}
-
-// recoverChain takes back the actions that peers hold and this node has lost,
-// as after restoring a backup. Signing without them would fork the chain.
-func (n *Node) recoverChain() error {
-	length, _ := n.source.Head()
-	basis := harmony.AgentBasis(n.agent)
-	if err := n.dht.Sync(n.ctx, basis, length); err != nil {
-		return err
-	}
-	lost := map[chain.CID][]dht.Item{}
-	err := n.scanActions(basis, dht.Position{Rank: length}, func(a *harmony.Action) bool {
-		lost[a.Round] = append(lost[a.Round], dht.Item{Data: a.Bytes, Bases: []chain.Hash{harmony.RoundBasis(a.Round)}})
-		return true
-	})
-	for request, items := range lost {
-		n.log.Warn("recovered actions that this node had lost", "request", request, "actions", len(items))
-		synced := n.dht.Sync(n.ctx, harmony.RoundBasis(request), 0)
-		_, held := n.hold("", items)
-		err = errors.Join(err, synced, held)
-	}
-	return err
 }
 
 // CatchUp syncs each of the node's rounds once, does what is due, and tries to
@@ -93,18 +79,20 @@ func (n *Node) CatchUp(ctx context.Context) error {
 	if err := n.Ready(ctx); err != nil {
 		return err
 	}
-	if len(n.dht.Peers()) == 0 {
+	if !n.dht.HasPeers() {
 		return fmt.Errorf("nothing was synced or delivered: %w", dht.ErrNoPeers)
 	}
 	var err error
 	if n.convene {
-		err = n.dht.Sync(ctx, harmony.ConvenerBasis(n.agent), uint64(now()))
+		err = n.dht.Sync(ctx, dht.Query{Basis: harmony.ConvenerBasis(n.agent), From: uint64(now()), Patience: dht.Patient})
 	}
 	followed, readErr := n.store.Followed()
 	err = errors.Join(err, readErr, inParallel(followed, func(request chain.CID) error {
 		r := n.rounds.acquire(request)
 		defer n.rounds.release(r)
-		return n.syncRound(r, func() error { return n.dht.Sync(ctx, harmony.RoundBasis(request), 0) })
+		return n.syncRound(r, func(dht.Patience) error {
+			return n.dht.Sync(ctx, dht.Query{Basis: harmony.RoundBasis(request), Patience: dht.Patient})
+		})
 	}))
 	return errors.Join(err, n.dht.Flush(ctx))
 }

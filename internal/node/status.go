@@ -37,7 +37,9 @@ func (n *Node) Identity() Identity {
 type Peer struct {
 	Agent string `json:"agent"`
 	Addr  string `json:"addr,omitempty"`
-	Error string `json:"error,omitempty"`
+	// Dialable is false for a peer that only dials in. It is unset until known.
+	Dialable *bool  `json:"dialable,omitempty"`
+	Error    string `json:"error,omitempty"`
 }
 
 // Peers is the node's place in the network.
@@ -50,10 +52,14 @@ type Peers struct {
 
 // Peers lists the connected peers, and the configured ones that are not.
 func (n *Node) Peers() Peers {
-	peers := Peers{Ready: n.isReady(), Peers: []Peer{}, Unreached: []Peer{}}
+	peers := Peers{Ready: isClosed(n.ready), Peers: []Peer{}, Unreached: []Peer{}}
 	for _, p := range n.dht.Peers() {
 		if conns := n.host.Network().ConnsToPeer(p); len(conns) > 0 {
-			peers.Peers = append(peers.Peers, Peer{Agent: p.String(), Addr: conns[0].RemoteMultiaddr().String()})
+			entry := Peer{Agent: p.String(), Addr: conns[0].RemoteMultiaddr().String()}
+			if dialable, known := n.dht.Dialable(p); known {
+				entry.Dialable = &dialable
+			}
+			peers.Peers = append(peers.Peers, entry)
 		}
 	}
 	for p, err := range n.dht.Unreached() {
@@ -80,7 +86,7 @@ type Status struct {
 
 // Status describes the node from what it holds, without asking any peer.
 func (n *Node) Status() (Status, error) {
-	status := Status{Identity: n.Identity(), Ready: n.isReady(), Peers: len(n.dht.Peers()), Convenes: n.convene, Rounds: []Summary{}}
+	status := Status{Identity: n.Identity(), Ready: isClosed(n.ready), Peers: len(n.dht.Peers()), Convenes: n.convene, Rounds: []Summary{}}
 	status.ChainLength, _ = n.source.Head()
 	followed, err := n.store.Followed()
 	if err != nil {

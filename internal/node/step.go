@@ -31,11 +31,11 @@ type step struct {
 	publication *dht.Publication
 }
 
-// publish is advance for a change that signs or resends an action. It also
-// waits for peers to acknowledge it.
+// publish is advance for a user's change. It also waits for peers to
+// acknowledge whatever that signs or resends.
 func (n *Node) publish(ctx context.Context, r *round, change func(*step) error) (Delivery, error) {
 	s, err := n.advance(r, change)
-	if err != nil {
+	if err != nil || s.publication == nil {
 		return Delivery{}, err
 	}
 	acks, err := s.publication.Acks(ctx)
@@ -123,6 +123,9 @@ var errUnknownRound = errors.New("its request is missing")
 // sign appends e to the node's chain and to the round. The rest of change is
 // written in the same batch.
 func (s *step) sign(e harmony.Entry, change store.Change) (*harmony.Action, error) {
+	if err := s.checkNoneAstray(); err != nil {
+		return nil, err
+	}
 	a, outgoing, err := s.node.append(e, s.Check, func(*harmony.Action) store.Change {
 		change.Request = s.request
 		return change
@@ -179,12 +182,14 @@ func (n *Node) append(e harmony.Entry, check func(*harmony.Action) error, with f
 
 func (s *step) doWhatIsDue() error {
 	involved := s.Involves(s.me)
-	for involved && s.node.isReady() {
+	for involved && s.node.maySign() {
 		e := s.Next(s.me, now())
 		if e == nil {
 			break
 		}
-		if _, err := s.sign(e, store.Change{}); err != nil {
+		if _, err := s.sign(e, store.Change{}); errors.Is(err, errAstray) {
+			break
+		} else if err != nil {
 			return err
 		}
 	}
@@ -195,8 +200,8 @@ func (s *step) doWhatIsDue() error {
 		change.Values = append(change.Values, s.recordValues(result, place)...)
 	}
 	if involved && !s.followed {
-		_, s.follow = s.Due(s.me, now())
-		change.Follow = s.follow
+		_, change.Follow = s.Due(s.me, now())
+		s.follow = s.follow || change.Follow
 	}
 	var err error
 	s.newRecords, err = s.apply(change)

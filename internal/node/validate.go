@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"example.org/valid/chain"
@@ -20,21 +21,23 @@ import (
 type Joined struct {
 	Summary
 	Seat int `json:"seat"`
+	// Delivery is of the offer, if this call sent it.
+	Delivery
 }
 
 // Join offers to validate a request, and waits for a seat. If it fails because
 // the convener is slow or the panel is full, the offer stands.
 func (n *Node) Join(ctx context.Context, request chain.CID) (answer Joined, err error) {
-	f, err := n.find(ctx, request)
+	f, err := n.find(ctx, request, unlessComplete)
 	if err != nil {
 		return answer, err
 	}
 	defer n.rounds.release(f.round)
-	if err := n.takeSeat(ctx, f.round); err != nil {
+	if answer.Delivery, err = n.takeSeat(ctx, f.round); err != nil {
 		return answer, err
 	}
 	err = n.show(f, func(f found, result *harmony.Result) error {
-		answer = Joined{summarize(f.round, result), f.holding().Seat}
+		answer.Summary, answer.Seat = summarize(f.round, result), f.holding().Seat
 		return nil
 	})
 	return answer, err
@@ -48,32 +51,36 @@ func (r *round) holding() harmony.Holding {
 	return harmony.Holding{Seat: -1, Since: now()}
 }
 
-func (n *Node) takeSeat(ctx context.Context, r *round) error {
-	_, err := n.advance(r, func(s *step) error {
-		offer, err := s.Join(n.agent, now())
-		if offer != nil {
-			_, err = s.sign(offer, store.Change{})
-			return err
-		}
+// offer signs the node's Offer, or sends it again while it is unanswered.
+func (s *step) offer() error {
+	offer, err := s.Join(s.me.Agent, now())
+	switch {
+	case err != nil:
 		return ruleFault(err)
-	})
+	case offer != nil:
+		_, err = s.sign(offer, store.Change{})
+	case s.Standing(s.me.Agent) == harmony.Offered:
+		s.resend(s.SignedBy(s.me.Agent, harmony.KindOffer))
+	}
+	return err
+}
+
+func (n *Node) takeSeat(ctx context.Context, r *round) (Delivery, error) {
+	offered, err := n.publish(ctx, r, (*step).offer)
 	for err == nil {
-		var waiting bool
-		var until chain.Time
-		var changed <-chan struct{}
-		until, waiting, changed, err = n.peek(r, r.awaitsSeat)
+		until, waiting, changed, err := n.peek(r, r.awaitsSeat)
 		if err != nil || !waiting {
-			break
+			return offered, err
 		}
 		select {
 		case <-changed:
 		case <-time.After(time.Until(until.UTC())):
 		case <-ctx.Done():
-			return fmt.Errorf("no seat yet: the round's convener has not answered, and may be offline. "+
-				"The offer stands, so run this again later, or withdraw it with `valid abstain %s`", r.request)
+			why := cmp.Or(strings.Join(offered.Notices, " "), "The round's convener has not answered, and may be offline.")
+			return offered, fmt.Errorf("no seat yet. %s The offer stands, so run this again later, or withdraw it with `valid abstain %s`", why, r.request)
 		}
 	}
-	return err
+	return offered, err
 }
 
 // awaitsSeat reports whether the convener may yet answer, and until when.
@@ -106,7 +113,7 @@ type Abstained struct {
 
 // Abstain withdraws the node's offer, and gives back its seat if it has one.
 func (n *Node) Abstain(ctx context.Context, request chain.CID, reason string) (answer Abstained, err error) {
-	f, err := n.find(ctx, request)
+	f, err := n.find(ctx, request, unlessComplete)
 	if err != nil {
 		return answer, err
 	}
@@ -118,10 +125,14 @@ func (n *Node) Abstain(ctx context.Context, request chain.CID, reason string) (a
 			answer.Abstention = earlier.CID
 			return nil
 		}
-		if err := s.claimReservedSeat(); err != nil {
-			return err
-		}
 		abstention, err := s.Abstain(n.agent, reason)
+		if errors.Is(err, harmony.ErrNotJoined) && slices.Contains(s.Terms().Panel, n.agent) {
+			// A named validator declines by taking its seat and giving it back.
+			if err := s.offer(); err != nil {
+				return err
+			}
+			abstention, err = s.Abstain(n.agent, reason)
+		}
 		if err != nil {
 			return ruleFault(err)
 		}
@@ -132,16 +143,6 @@ func (n *Node) Abstain(ctx context.Context, request chain.CID, reason string) (a
 		return err
 	})
 	return answer, err
-}
-
-// claimReservedSeat lets a named validator decline without having joined.
-func (s *step) claimReservedSeat() error {
-	offer, _ := s.Join(s.me.Agent, now())
-	if offer == nil || !slices.Contains(s.Terms().Panel, s.me.Agent) {
-		return nil
-	}
-	_, err := s.sign(offer, store.Change{})
-	return err
 }
 
 // A Verdict is what a validator has to say.
@@ -183,12 +184,12 @@ func (n *Node) Commit(ctx context.Context, request chain.CID, v Verdict) (answer
 	if _, err := v.seal(request, n.agent, 0, nonce); err != nil {
 		return answer, err
 	}
-	f, err := n.find(ctx, request)
+	f, err := n.find(ctx, request, unlessComplete)
 	if err != nil {
 		return answer, err
 	}
 	defer n.rounds.release(f.round)
-	if err := n.takeSeat(ctx, f.round); err != nil {
+	if _, err := n.takeSeat(ctx, f.round); err != nil {
 		return answer, fmt.Errorf("nothing was sealed: %w", err)
 	}
 	answer.Request = f.request

@@ -53,12 +53,12 @@ type RoundView struct {
 // Round returns the state of a request's round. With wait, it returns only once
 // the round has ended, or ctx has.
 func (n *Node) Round(ctx context.Context, target chain.CID, wait bool) (view RoundView, err error) {
-	f, err := n.find(ctx, target)
+	f, err := n.find(ctx, target, unlessComplete)
 	if err != nil {
 		return view, err
 	}
 	defer n.rounds.release(f.round)
-	if phase, _ := n.phase(f.round); wait && !phase.Ended() {
+	if phase, _ := n.phase(f); wait && !phase.Ended() {
 		err := n.keepInSync(ctx, f.round, func() (chain.Time, bool, error) {
 			return f.Terms().RevealBy, !f.Phase(now()).Ended(), nil
 		})
@@ -95,7 +95,7 @@ func (n *Node) Record(ctx context.Context, target chain.CID) (view RecordView, e
 			return RecordView{CID: target, Record: *record}, n.store.Sync()
 		}
 	}
-	err = n.read(ctx, target, func(f found, result *harmony.Result) error {
+	err = n.read(ctx, target, unlessComplete, func(f found, result *harmony.Result) error {
 		if result == nil {
 			return fault.NotFound.Errorf("request %s has no record: its round is %s", f.request, f.Phase(now()))
 		}
@@ -110,7 +110,7 @@ func (n *Node) Record(ctx context.Context, target chain.CID) (view RecordView, e
 
 // Proof returns the proof file of a record, or of a request's round so far.
 func (n *Node) Proof(ctx context.Context, target chain.CID) (proof []byte, err error) {
-	err = n.read(ctx, target, func(f found, result *harmony.Result) error {
+	err = n.read(ctx, target, always, func(f found, result *harmony.Result) error {
 		proof = f.Proof(result).Encode()
 		return nil
 	})

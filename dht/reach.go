@@ -1,0 +1,114 @@
+package dht
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/libp2p/go-libp2p/core/network"
+	"github.com/libp2p/go-libp2p/core/peer"
+	"golang.org/x/sync/errgroup"
+
+	"example.org/valid/p2p"
+)
+
+// reach knows which connected peers can be dialled. One that cannot, as behind
+// NAT, is hidden: a copy placed with it could not be read by anyone else.
+type reach struct {
+	met signal
+
+	mu       sync.Mutex
+	dialable map[peer.ID]bool
+}
+
+func (r *reach) init() { r.met, r.dialable = newSignal(), map[peer.ID]bool{} }
+
+// Dialable reports whether a connected peer can be dialled, if that is known.
+// It is found out only in a network with more peers than holders.
+func (d *DHT) Dialable(p peer.ID) (dialable, known bool) { return d.reach.of(p) }
+
+func (r *reach) of(p peer.ID) (dialable, known bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	dialable, known = r.dialable[p]
+	return dialable, known
+}
+
+func (r *reach) isHidden(p peer.ID) bool {
+	dialable, known := r.of(p)
+	return known && !dialable
+}
+
+func (r *reach) hidden() (peers []peer.ID) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for p, dialable := range r.dialable {
+		if !dialable {
+			peers = append(peers, p)
+		}
+	}
+	return peers
+}
+
+func (r *reach) forget(p peer.ID) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.dialable, p)
+}
+
+// keepProbing dials back the peers that have only dialled in. It does so from a
+// host of its own, since ours would use the connection that it has.
+func (d *DHT) keepProbing() {
+	for len(d.Peers()) <= K {
+		if !d.pause(time.Hour, d.reach.met) {
+			return
+		}
+	}
+	prober, err := p2p.NewHost(p2p.Config{})
+	if err != nil {
+		d.log.Error("cannot find out which peers can be dialled", "error", err)
+		return
+	}
+	defer func() { _ = prober.Close() }()
+	for running := true; running; running = d.pause(time.Hour, d.reach.met) {
+		var probes errgroup.Group
+		probes.SetLimit(32)
+		for _, p := range d.Peers() {
+			if _, known := d.reach.of(p); !known {
+				probes.Go(func() error {
+					d.noteReach(p, d.dialledOut(p) || d.dialBack(prober.Network(), p))
+					return nil
+				})
+			}
+		}
+		_ = probes.Wait()
+	}
+}
+
+func (d *DHT) dialledOut(p peer.ID) bool {
+	return slices.ContainsFunc(d.host.Network().ConnsToPeer(p), func(c network.Conn) bool {
+		return c.Stat().Direction == network.DirOutbound
+	})
+}
+
+func (d *DHT) dialBack(prober network.Network, p peer.ID) bool {
+	ctx, cancel := context.WithTimeout(d.ctx, dialTimeout)
+	defer cancel()
+	prober.Peerstore().AddAddrs(p, d.host.Peerstore().Addrs(p), dialTimeout)
+	_, err := prober.DialPeer(network.WithForceDirectDial(ctx, "probe"), p)
+	_ = prober.ClosePeer(p)
+	return err == nil
+}
+
+func (d *DHT) noteReach(p peer.ID, dialable bool) {
+	d.reach.mu.Lock()
+	d.reach.dialable[p] = dialable
+	d.reach.mu.Unlock()
+	if !d.isConnected(p) {
+		d.reach.forget(p)
+	}
+	if !dialable {
+		d.dropPeer(p)
+	}
+}

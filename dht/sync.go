@@ -1,0 +1,116 @@
+package dht
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/libp2p/go-libp2p/core/peer"
+
+	"example.org/valid/chain"
+	"example.org/valid/p2p"
+)
+
+// These bound one sync with one holder, which could otherwise list for ever.
+const (
+	maxPages       = 4096
+	pullTimeout    = 2 * time.Minute
+	maxRefused     = 2 * maxBatchItems
+	maxRefusedSize = 2 * maxBatchSize
+)
+
+// A Query says what to sync.
+type Query struct {
+	Basis chain.Hash
+	// From is the lowest rank wanted.
+	From     uint64
+	Patience Patience
+	// Also are peers to ask besides the holders.
+	Also []peer.ID
+	// Former adds the peers that may have held the basis before the network grew.
+	Former bool
+}
+
+// Sync gives the Ledger what the holders of a basis have under it. It fails
+// only if none of them answered.
+func (d *DHT) Sync(ctx context.Context, q Query) error {
+	key := basisKey(q.Basis)
+	peers := d.holders(key)
+	if q.Former {
+		peers = slices.Concat(peers, d.formerHolders(key, peers))
+	}
+	return d.syncWith(ctx, q, slices.Concat(peers, q.Also), nil)
+}
+
+// syncWith lists from every peer at once. For a watch, it also registers with
+// the watched holders, and gives every peer what it lacks.
+func (d *DHT) syncWith(ctx context.Context, q Query, peers, watched []peer.ID) error {
+	from := Position{Rank: q.From}
+	digest, err := d.digest(q.Basis, from)
+	if err != nil {
+		return err
+	}
+	_, err = gather(ctx, d, peers, q.Patience, func(p peer.ID) error {
+		call := listCall{Basis: q.Basis, From: from, Digest: digest, Watch: slices.Contains(watched, p)}
+		theirs, err := d.pull(p, call)
+		if err == nil && theirs != nil && watched != nil {
+			return d.repair(p, call, theirs)
+		}
+		return err
+	})
+	return err
+}
+
+// pull reads p's set page by page, and returns its CIDs, or nil if it is the
+// same as ours.
+func (d *DHT) pull(p peer.ID, call listCall) (map[chain.CID]bool, error) {
+	theirs := map[chain.CID]bool{}
+	// A value that is over a limit by itself is taken if a later one cites it.
+	var refused []Item
+	for pages, started := 0, time.Now(); pages < maxPages && time.Since(started) < pullTimeout; pages++ {
+		var page listReply
+		if err := d.callWith(p, opList, &call, &page); err != nil || page.Same {
+			return nil, err
+		}
+		if len(page.Values) > maxBatchItems {
+			return nil, p2p.Refusal("its page is too long")
+		}
+		items, known := refused, len(theirs)
+		for _, value := range page.Values {
+			items, theirs[chain.Sum(value)] = append(items, Item{value, []chain.Hash{call.Basis}}), true
+		}
+		receipts, err := d.ledger.Hold(p, items)
+		if err != nil || page.Next == nil {
+			return theirs, err
+		}
+		size := 0
+		refused = nil
+		for i, receipt := range receipts {
+			if receipt.Refused != "" {
+				refused, size = append(refused, items[i]), size+len(items[i].Data)
+			}
+		}
+		if len(theirs) == known || len(refused) > maxRefused || size > maxRefusedSize {
+			return nil, p2p.Refusal("its list repeats itself, or is mostly invalid")
+		}
+		call = listCall{Basis: call.Basis, From: *page.Next}
+	}
+	return nil, p2p.Refusal("its list is too long to read at once")
+}
+
+// repair sends p the values under a basis that it did not list.
+func (d *DHT) repair(p peer.ID, call listCall, theirs map[chain.CID]bool) error {
+	var parcels []parcel
+	err := d.ledger.Scan(call.Basis, call.From, func(at Position) bool {
+		if !theirs[at.CID] {
+			if data, _ := d.ledger.Get(at.CID); data != nil {
+				parcels = append(parcels, parcel{Item: Item{data, []chain.Hash{call.Basis}}})
+			}
+		}
+		return true
+	})
+	if len(parcels) > 0 {
+		d.send(route{p, false}, parcels)
+	}
+	return err
+}

@@ -1,0 +1,98 @@
+package node
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"time"
+
+	"example.org/valid/chain"
+	"example.org/valid/dht"
+	"example.org/valid/harmony"
+)
+
+// A node restored from a backup has lost actions that its peers hold. Signing
+// without them would fork its chain, or conflict with them in their rounds.
+
+func (n *Node) loadHead() error {
+	data, err := n.store.Last(harmony.AgentBasis(n.agent))
+	if data == nil {
+		return err
+	}
+	head, err := n.decode(data)
+	if err != nil {
+		return fmt.Errorf("reading this node's chain: %w", err)
+	}
+	n.source.Adopt(head.Action)
+	n.startLength = head.Seq + 1
+	return nil
+}
+
+// keepRecovering tries recoverChain until a peer has answered, and calls tried
+// after the first attempt.
+func (n *Node) keepRecovering(tried func()) {
+	// The watch is never synced. It only tells when the chain's holders change.
+	holders := n.dht.Watch(harmony.AgentBasis(n.agent))
+	defer holders.Stop()
+	for retry := retrySync; ; retry = min(2*retry, n.poll) {
+		err := n.recoverChain()
+		if err == nil {
+			close(n.recovered)
+		} else if !errors.Is(err, dht.ErrNoPeers) && n.ctx.Err() == nil {
+			n.log.Warn("cannot compare this node's chain with its peers' copies; will try again", "error", err)
+		}
+		if !isClosed(n.ready) {
+			tried()
+		} else if err == nil {
+			n.resume()
+		}
+		if err == nil {
+			return
+		}
+		select {
+		case <-holders.Stale():
+		case <-time.After(retry):
+		case <-n.ctx.Done():
+			return
+		}
+	}
+}
+
+// recoverChain takes back the node's later actions, and their rounds.
+func (n *Node) recoverChain() error {
+	basis := harmony.AgentBasis(n.agent)
+	if err := n.dht.Sync(n.ctx, dht.Query{Basis: basis, From: n.startLength, Patience: dht.Patient}); err != nil {
+		return err
+	}
+	later := map[chain.CID][]dht.Item{}
+	err := n.scanActions(basis, dht.Position{Rank: n.startLength}, func(a *harmony.Action) bool {
+		later[a.Round] = append(later[a.Round], dht.Item{Data: a.Bytes, Bases: []chain.Hash{harmony.RoundBasis(a.Round)}})
+		return true
+	})
+	for request, items := range later {
+		synced := n.dht.Sync(n.ctx, dht.Query{Basis: harmony.RoundBasis(request), Patience: dht.Patient})
+		_, held := n.hold("", items)
+		err = errors.Join(err, synced, held)
+	}
+	return err
+}
+
+// returnedBasis lists, in this node's store alone, those of its own actions in
+// a round that a peer has sent it.
+func returnedBasis(request chain.CID) chain.Hash {
+	return sha256.Sum256(append([]byte("valid/returned\x00"), request[:]...))
+}
+
+var errAstray = errors.New("this node signed an action in the round that it has since lost the evidence for, so it signs no more there until its peers supply that")
+
+// checkNoneAstray fails if the round lacks one of the node's own actions, since
+// the round is all that keeps the node from signing a conflicting one.
+func (s *step) checkNoneAstray() (err error) {
+	scanErr := s.node.store.Scan(returnedBasis(s.request), dht.Position{}, func(at dht.Position) bool {
+		if !s.Has(at.CID) {
+			err = errAstray
+		}
+		return err == nil
+	})
+	return errors.Join(err, scanErr)
+}
