@@ -88,7 +88,7 @@ func TestLimits(t *testing.T) {
 		"over the limit":    {chain.Header{Kind: "note"}, chain.MaxActionSize},
 		"prev must be zero": {chain.Header{Kind: "note", Seq: 1}, 1},
 		"seq":               {chain.Header{Kind: "note", Seq: 1 << 53, Prev: chain.CID{1}}, 1},
-		"time":              {chain.Header{Kind: "note", Time: -1}, 1},
+		"time":              {chain.Header{Kind: "note", Time: chain.MaxTime + 1}, 1},
 		"kind":              {chain.Header{}, 1},
 	} {
 		if _, err := chain.Sign(key, c.header, make([]byte, c.size)); err == nil || !strings.Contains(err.Error(), reason) {

@@ -28,7 +28,7 @@ type Network struct {
 type Beacon struct {
 	Chain       chain.Hash `json:"hash"         msgpack:"hash"`
 	Scheme      string     `json:"scheme"       msgpack:"scheme"`
-	PublicKey   HexBytes   `json:"public_key"   msgpack:"public_key,omitempty"`
+	PublicKey   HexBytes   `json:"public_key"   msgpack:"public_key"`
 	GenesisSecs uint64     `json:"genesis_time" msgpack:"genesis_time"`
 	PeriodSecs  uint64     `json:"period"       msgpack:"period"`
 }

@@ -82,8 +82,8 @@ type Verified struct {
 	Round *Round
 	// Record names the record that the proof is of, if it has one.
 	Record chain.CID
-	// Result is that record, derived afresh. It is nil if the proof has none,
-	// or has a partial one while the round is still open.
+	// Result is that record, derived afresh. If the proof has none, or has a
+	// partial one too early, it is the fullest that the evidence gives, or nil.
 	Result *Result
 }
 
@@ -131,6 +131,9 @@ func (p *Proof) verify(now chain.Time) (*Verified, error) {
 		if v.Result, err = round.Confirm(p.Record, now); err != nil && !errors.Is(err, ErrPremature) {
 			return nil, err
 		}
+	}
+	if v.Result == nil {
+		v.Result = round.Fullest(now)
 	}
 	return v, nil
 }

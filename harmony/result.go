@@ -42,6 +42,14 @@ func (r *Round) Results(now chain.Time) []*Result {
 	return results
 }
 
+// Fullest returns the first of Results, or nil.
+func (r *Round) Fullest(now chain.Time) *Result {
+	if results := r.Results(now); len(results) > 0 {
+		return results[0]
+	}
+	return nil
+}
+
 // Confirm derives, from the round's own evidence, a record that someone else
 // presents. A partial record that has since been superseded still confirms.
 func (r *Round) Confirm(record []byte, now chain.Time) (*Result, error) {

@@ -25,8 +25,8 @@ func (p Phase) Ended() bool { return p == PhaseComplete || p == PhasePartial || 
 
 // Phase returns how far the round has come at this time.
 func (r *Round) Phase(now chain.Time) Phase {
-	if results := r.Results(now); len(results) > 0 {
-		return results[0].Record.Status
+	if result := r.Fullest(now); result != nil {
+		return result.Record.Status
 	}
 	switch {
 	case now >= r.terms.RevealBy:

@@ -76,6 +76,15 @@ var proofCases = []struct {
 	{name: "a holder abstains and also commits", want: "complete", build: func(t *testing.T) []byte {
 		return abstainsAndCommits(t).Proof().Encode()
 	}},
+	{name: "all the evidence, and no record", want: "complete", build: edited(func(p *harmony.Proof) { p.Record = nil })},
+	{name: "an early partial record beside all the evidence", want: "complete", early: true, build: func(t *testing.T) []byte {
+		s, v := play(t, R, R, silent)
+		partial := s.Proof().Record
+		v[2].Reveal(v[2])
+		proof := s.Proof()
+		proof.Record = partial
+		return proof.Encode()
+	}},
 	{name: "a changed verdict, signed afresh", want: "tampered", build: forged(func(_ *roundtest.Script, v []*roundtest.Validator) {
 		v[0].Opening = v[0].Seal(harmony.Attestation{Outcome: F})
 		v[0].Reveal(v[0])

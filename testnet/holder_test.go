@@ -15,6 +15,7 @@ import (
 	"example.org/valid/chain"
 	"example.org/valid/dht"
 	"example.org/valid/harmony"
+	"example.org/valid/internal/audit"
 	"example.org/valid/internal/roundtest"
 	"example.org/valid/p2p"
 	"example.org/valid/testnet"
@@ -119,6 +120,24 @@ func TestAHolderTakesNoRecordOnAPeersWord(t *testing.T) {
 	l.wantError(err, "does not follow from the evidence")
 	_, err = sender.Push(l.ctx, chain.Hash{1}, s.Proof().Record)
 	l.must(err)
+}
+
+func TestAnAuditSeesCheatingThatCameAfterTheRecord(t *testing.T) {
+	l := newLab(t, 1)
+	s, _ := roundtest.Play(t, scriptFor(l), F)
+	holder := l.stranger()
+	source := audit.Source{Proof: l.Nodes[0].Proof}
+	for _, cheated := range []bool{false, true} {
+		if cheated {
+			roundtest.Finish([]*roundtest.Validator{s.Seat("friend", 0)}, R)
+		}
+		for _, a := range s.Actions {
+			holder.Ledger.Put(a.Bytes, harmony.RoundBasis(s.Request.CID))
+		}
+		if report, err := audit.Ask(l.ctx, s.Request.CID, []audit.Source{source}); err != nil || (len(report.Warrants) > 0) != cheated {
+			t.Errorf("cheated %t: got %+v, %v", cheated, report, err)
+		}
+	}
 }
 
 func TestBadBytesFromAPeerAreRefusedWithAReason(t *testing.T) {

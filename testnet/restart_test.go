@@ -10,6 +10,7 @@ import (
 	"example.org/valid/chain"
 	"example.org/valid/harmony"
 	"example.org/valid/internal/api"
+	"example.org/valid/internal/nodedir"
 )
 
 func TestALoneNodesRequestGoesOutByItselfLater(t *testing.T) {
@@ -41,6 +42,11 @@ func TestALoneNodesRequestGoesOutByItselfLater(t *testing.T) {
 }
 
 func TestARestoredBackupDoesNotForkItsChain(t *testing.T) {
+	t.Run("with its peers up", func(t *testing.T) { restoreBackup(t, false) })
+	t.Run("with its peers back only later", func(t *testing.T) { restoreBackup(t, true) })
+}
+
+func restoreBackup(t *testing.T, peersDown bool) {
 	l := newLab(t, 3)
 	validator := l.Nodes[1]
 	backup := filepath.Join(t.TempDir(), "backup")
@@ -54,7 +60,15 @@ func TestARestoredBackupDoesNotForkItsChain(t *testing.T) {
 	l.must(validator.Stop())
 	l.must(os.RemoveAll(string(validator.Dir)))
 	l.must(os.Rename(backup, string(validator.Dir)))
+	if peersDown {
+		l.must(l.Close())
+	}
 	l.must(validator.Start(l.ctx, nil))
+	for _, n := range l.Nodes {
+		if n.Daemon == nil {
+			l.must(n.Start(l.ctx, func(s *nodedir.Settings) { s.Peers = []string{validator.Addr} }))
+		}
+	}
 
 	_, err := validator.Commit(l.ctx, api.Commit{Request: request.String(), Outcome: "Reproduced"})
 	l.wantError(err, "a second commitment would be cheating")

@@ -15,6 +15,7 @@ import (
 	"example.org/valid/harmony"
 	"example.org/valid/internal/api"
 	"example.org/valid/internal/fault"
+	"example.org/valid/internal/node"
 	"example.org/valid/internal/nodedir"
 	"example.org/valid/testnet"
 )
@@ -190,7 +191,12 @@ func TestANamedPanelNeedsNoResearcher(t *testing.T) {
 			t.Errorf("node %d may join %d rounds, %v", 1+i, len(list.Rounds), err)
 		}
 	}
-	_, err := l.Nodes[3].Join(l.ctx, submitted.Request)
+	_, err := l.Nodes[1].Abstain(l.ctx, submitted.Request, "two\nlines")
+	l.wantError(err, "one line")
+	if status, _ := l.Nodes[1].Status(l.ctx); status.ChainLength != 0 {
+		t.Error("a refused abstention signed something")
+	}
+	_, err = l.Nodes[3].Join(l.ctx, submitted.Request)
 	l.wantError(err, "no seat")
 	l.commit(l.Nodes[1], submitted.Request, R)
 	l.commit(l.Nodes[2], submitted.Request, R)
@@ -231,6 +237,47 @@ func TestNodesThatCannotBeDialledTakeFullPart(t *testing.T) {
 	if peers, _ := l.Nodes[2].Peers(l.ctx); len(peers.Peers) != 1 {
 		t.Errorf("a validator reached %d peers, so this test shows nothing", len(peers.Peers))
 	}
+}
+
+func TestCopiesGoWhereANewcomerCanReadThem(t *testing.T) {
+	l := newLab(t, 2)
+	researcher, holder := l.Nodes[0], l.Nodes[1]
+	for range 16 {
+		l.add(func(s *nodedir.Settings) { s.Announce = []string{"/unix/nowhere"} })
+	}
+	for probing := true; probing; {
+		peers, err := researcher.Peers(l.ctx)
+		l.must(err)
+		probing = slices.ContainsFunc(peers.Peers, func(p node.Peer) bool { return p.Dialable == nil })
+	}
+	sub := submission(1)
+	sub.Again = true
+	var requests []chain.CID
+	for range 20 {
+		requests = append(requests, l.submit(researcher, sub).Request)
+	}
+	l.settle()
+	for _, n := range l.Nodes {
+		if n != holder {
+			l.must(n.Stop())
+		}
+	}
+	newcomer := l.add(func(s *nodedir.Settings) { s.Peers = []string{holder.Addr} })
+	for _, request := range requests {
+		_, err := newcomer.Round(l.ctx, request)
+		l.must(err)
+	}
+}
+
+func TestANamedValidatorDeclinesWithoutJoining(t *testing.T) {
+	l := newLab(t, 3)
+	sub := submission(1)
+	sub.Panel = []string{l.Nodes[1].Agent.String()}
+	request := l.submit(l.Nodes[0], sub).Request
+	_, err := l.Nodes[1].Abstain(l.ctx, request, "")
+	l.must(err)
+	l.commit(l.Nodes[2], request, R)
+	l.agreed(request, l.Nodes...)
 }
 
 func TestCommittingAgain(t *testing.T) {

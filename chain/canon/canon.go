@@ -3,9 +3,9 @@
 //
 // A value has exactly one canonical form: integers and lengths take their
 // shortest encoding, floats are 64-bit, text is UTF-8, a struct's keys keep
-// their declared order, and nil and extension types do not occur. Types given
-// to this package must hold no Go map, and must mark slices and pointers
-// omitempty.
+// their declared order, and negative integers, nil and extension types do not
+// occur. Types given to this package must hold no Go map, and must mark
+// omitempty any slice or pointer that may be nil.
 //
 // Unmarshal is safe on hostile bytes: it allocates in proportion to the input,
 // never to what the input claims.

@@ -56,10 +56,15 @@ func (s *scanner) value(depth int) error {
 		return s.children(n, depth+1)
 	}
 	body, err := s.take(n)
-	if err == nil && msgpcode.IsString(code) && !utf8.Valid(body) {
+	switch {
+	case err != nil:
+		return err
+	case msgpcode.IsString(code) && !utf8.Valid(body):
 		return errors.New("text is not UTF-8")
+	case code == msgpcode.Uint64 && body[0] >= 0x80:
+		return errors.New("an integer is 2^63 or more")
 	}
-	return err
+	return nil
 }
 
 func (s *scanner) children(n uint64, depth int) error {
@@ -77,7 +82,7 @@ func (s *scanner) children(n uint64, depth int) error {
 // length returns how many bytes, elements or pairs follow a value's header.
 func (s *scanner) length(code byte) (uint64, error) {
 	switch {
-	case msgpcode.IsFixedNum(code):
+	case code <= msgpcode.PosFixedNumHigh:
 		return 0, nil
 	case msgpcode.IsFixedMap(code), msgpcode.IsFixedArray(code):
 		return uint64(code & 0x0f), nil
@@ -87,13 +92,13 @@ func (s *scanner) length(code byte) (uint64, error) {
 	switch code {
 	case msgpcode.False, msgpcode.True:
 		return 0, nil
-	case msgpcode.Uint8, msgpcode.Int8:
+	case msgpcode.Uint8:
 		return 1, nil
-	case msgpcode.Uint16, msgpcode.Int16:
+	case msgpcode.Uint16:
 		return 2, nil
-	case msgpcode.Uint32, msgpcode.Int32:
+	case msgpcode.Uint32:
 		return 4, nil
-	case msgpcode.Uint64, msgpcode.Int64, msgpcode.Double:
+	case msgpcode.Uint64, msgpcode.Double:
 		return 8, nil
 	case msgpcode.Str8, msgpcode.Bin8:
 		return s.bigEndian(1)

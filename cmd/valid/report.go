@@ -39,12 +39,14 @@ func printReport(p *page, r *audit.Report) {
 Proved:
   All %d actions are signed by their authors, for this request and network.
   Each verdict is the one that its validator sealed.
-  Each was sealed before any honest seat revealed: most seats' closes cite it.
-  The record follows from these verdicts.
+  The record follows from these verdicts, and most seats' closes cite each.
+  So each was sealed before any honest seat revealed, unless somebody signed
+  two conflicting actions; this proof shows %s.
 Not proved:
+  That this proof has all the evidence. Other peers may hold such a conflict.
   That the keys are different people. Nobody vouches for them here.
   That the validators ran anything, or did not talk to each other.
-  The dates, and whatever the request and the verdicts say in words.`, len(r.Proof.Actions))
+  The dates, and whatever the request and the verdicts say in words.`, len(r.Proof.Actions), plural(len(r.Warrants), "conflict"))
 }
 
 func headline(r *audit.Report) string {

@@ -48,10 +48,7 @@ func without(t *testing.T, s *roundtest.Script, omitted ...*harmony.Action) *har
 	round, err := s.Rules.NewRound(s.Request)
 	must(t, err)
 	round.Add(slices.DeleteFunc(slices.Clone(s.Actions), func(a *harmony.Action) bool { return slices.Contains(omitted, a) })...)
-	if results := round.Results(s.Terms.RevealBy); len(results) > 0 {
-		return round.Proof(results[0])
-	}
-	return round.Proof(nil)
+	return round.Proof(round.Fullest(s.Terms.RevealBy))
 }
 
 func TestAPeerThatLiesGetsNoOtherOutcome(t *testing.T) {

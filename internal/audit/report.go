@@ -97,12 +97,8 @@ func Verdicts(opened []harmony.Verdict) []Verdict {
 	return verdicts
 }
 
-// newReport reports on result, or on the round's fullest record if it is nil.
+// newReport reports on a record, or on the round so far if result is nil.
 func newReport(round *harmony.Round, result *harmony.Result, now chain.Time) *Report {
-	results := round.Results(now)
-	if result == nil && len(results) > 0 {
-		result = results[0]
-	}
 	r := &Report{
 		Request: round.Request().CID, Researcher: round.Request().Author, Terms: round.Terms(),
 		Network: round.Network(), NetworkID: round.Request().Network,
@@ -113,7 +109,7 @@ func newReport(round *harmony.Round, result *harmony.Result, now chain.Time) *Re
 	}
 	switch {
 	case result != nil:
-		r.describe(round, result, results, now)
+		r.describe(round, result, now)
 	case round.Phase(now) == harmony.PhaseLapsed:
 		r.Status = Lapsed
 		r.Doubt = fault.Unavailable.Errorf("on this evidence the round lapsed with no record; another --peer may hold more")
@@ -127,7 +123,7 @@ func newReport(round *harmony.Round, result *harmony.Result, now chain.Time) *Re
 	return r
 }
 
-func (r *Report) describe(round *harmony.Round, result *harmony.Result, all []*harmony.Result, now chain.Time) {
+func (r *Report) describe(round *harmony.Round, result *harmony.Result, now chain.Time) {
 	record := result.Record
 	r.Record, r.Status, r.Outcome, r.Agreement = &result.CID, Status(record.Status), record.Outcome, record.Agreement
 	r.Tie, r.Tally, r.Participants, r.Verdicts = record.Tie, record.Tally, record.Participants, Verdicts(result.Verdicts)
@@ -137,7 +133,7 @@ func (r *Report) describe(round *harmony.Round, result *harmony.Result, all []*h
 	if successor := round.Successor(result, now); successor != nil {
 		r.SupersededBy = &successor.CID
 	}
-	for _, other := range all {
+	for _, other := range round.Results(now) {
 		if other.CID != result.CID && (r.SupersededBy == nil || other.CID != *r.SupersededBy) {
 			r.Rivals = append(r.Rivals, Rival{other.CID, other.Record.Outcome, other.Record.Agreement, other.Record.Participants})
 		}

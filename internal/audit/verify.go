@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,15 +61,21 @@ func Ask(ctx context.Context, target chain.CID, sources []Source) (*Report, erro
 				return nil, err
 			}
 		}
-		// Asked for a request, no source gets to choose among its records.
-		if view.Record == target {
-			result = cmp.Or(result, view.Result)
+		if view.Result != nil && view.Result.CID == target {
+			result = view.Result
 		}
 	}
 	if round == nil {
 		return nil, worst(errs)
 	}
-	report := newReport(round, result, chain.At(time.Now()))
+	now := chain.At(time.Now())
+	if target == round.Request().CID {
+		// No source gets to choose among a request's records.
+		result = round.Fullest(now)
+	} else if result == nil {
+		return nil, fault.Unavailable.Errorf("%s: %w; verify its request, %s", target, harmony.ErrPremature, round.Request().CID)
+	}
+	report := newReport(round, result, now)
 	report.Warnings = warnings
 	return report, nil
 }
@@ -86,7 +91,7 @@ func ask(ctx context.Context, target chain.CID, source Source) (*harmony.Verifie
 		return nil, fault.Tampered.Wrap(err)
 	case err != nil:
 		return nil, fault.Unavailable.Errorf("its answer is %w", harmony.ErrNotProof)
-	case target.IsZero() || target != v.Record && target != v.Round.Request().CID:
+	case target.IsZero() || target != v.Record && target != v.Round.Request().CID && (v.Result == nil || target != v.Result.CID):
 		return nil, fault.Tampered.Errorf("it answered with a proof of something other than %s", target)
 	}
 	return v, nil

@@ -157,10 +157,7 @@ func (f found) result() (*harmony.Result, error) {
 		}
 		return result, nil
 	}
-	if results := f.Results(now()); len(results) > 0 {
-		return results[0], nil
-	}
-	return nil, nil
+	return f.Fullest(now()), nil
 }
 
 // read finds target's round, and calls show with it locked and with the record

@@ -43,6 +43,9 @@ func (n *Node) Submit(ctx context.Context, sub Submission) (answer Submitted, er
 	if err := checkURL(sub.Terms.URL); err != nil {
 		return answer, err
 	}
+	if n := sub.Terms.Validators; n < 0 { // which has no encoding to be refused in
+		return answer, fault.Invalid.Errorf("a round takes 1 to %d validators, not %d", harmony.MaxValidators, n)
+	}
 	if err := n.Ready(ctx); err != nil {
 		return answer, err
 	}

@@ -217,8 +217,5 @@ func (s *Script) Round() *harmony.Round {
 func (s *Script) Proof() *harmony.Proof {
 	s.t.Helper()
 	round := s.Round()
-	if results := round.Results(s.Terms.RevealBy); len(results) > 0 {
-		return round.Proof(results[0])
-	}
-	return round.Proof(nil)
+	return round.Proof(round.Fullest(s.Terms.RevealBy))
 }
