@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
@@ -21,17 +22,18 @@ import (
 
 // The exit codes, which are PRML's.
 const (
-	exitOK            = 0
-	exitBadInput      = 2
-	exitTampered      = 3
-	exitNotReproduced = 10
-	exitCannotTell    = 11
+	exitBadInput   = 2
+	exitTampered   = 3
+	exitNotPassed  = 10
+	exitCannotTell = 11
 )
 
 const defaultTimeout = time.Minute
 
-// errNotReproduced ends a verification that is sound, and whose outcome is bad news.
-var errNotReproduced = errors.New("verified, but not Reproduced")
+// An exit ends a command that has said all there is to say, with this code.
+type exit int
+
+func (e exit) Error() string { return fmt.Sprint("exit code ", int(e)) }
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
@@ -54,11 +56,10 @@ func run(ctx context.Context, args []string) int {
 	root := c.root()
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
+	code, said := errors.AsType[exit](err)
 	switch {
-	case err == nil:
-		return exitOK
-	case errors.Is(err, errNotReproduced):
-		return exitNotReproduced
+	case err == nil || said:
+		return int(code)
 	case !c.parsed:
 		err = fault.Invalid.Errorf("%w\nSee `%s --help`.", err, cmd.CommandPath())
 	}

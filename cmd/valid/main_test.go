@@ -41,11 +41,11 @@ func TestScripts(t *testing.T) {
 func exits(ts *testscript.TestScript, _ bool, args []string) {
 	code := 0
 	if err := ts.Exec("valid", args[1:]...); err != nil {
-		exit, ok := errors.AsType[*exec.ExitError](err)
+		exited, ok := errors.AsType[*exec.ExitError](err)
 		if !ok {
 			ts.Fatalf("%v", err)
 		}
-		code = exit.ExitCode()
+		code = exited.ExitCode()
 	}
 	if strconv.Itoa(code) != args[0] {
 		ts.Fatalf("exit code %d, want %s", code, args[0])

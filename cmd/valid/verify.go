@@ -58,7 +58,7 @@ evidence was tampered with, and 11 if there is no record to verify.`,
 // judge returns the error that gives a report its exit code.
 func judge(report *audit.Report) error {
 	if report.Doubt == nil && report.Outcome != harmony.Reproduced {
-		return errNotReproduced
+		return exit(exitNotPassed)
 	}
 	return report.Doubt
 }

@@ -1,0 +1,33 @@
+package main
+
+import (
+	"os"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+)
+
+// progress returns a function that shows how many of a job's bytes are done,
+// and one that clears the line. A total of -1 is unknown. Only a terminal gets
+// the bar, so a log stays readable.
+func progress(label string) (report func(done, total int64), finish func()) {
+	if !term.IsTerminal(int(os.Stderr.Fd())) {
+		return func(int64, int64) {}, func() {}
+	}
+	bar := progressbar.NewOptions64(-1,
+		progressbar.OptionSetWriter(os.Stderr),
+		progressbar.OptionSetDescription(label),
+		progressbar.OptionShowBytes(true),
+		progressbar.OptionShowCount(),
+		progressbar.OptionThrottle(100*time.Millisecond),
+		progressbar.OptionSetSpinnerChangeInterval(0),
+		progressbar.OptionClearOnFinish())
+	report = func(done, total int64) {
+		if total > 0 && total != bar.GetMax64() {
+			bar.ChangeMax64(total)
+		}
+		_ = bar.Set64(done) // a bar that cannot be drawn is no reason to stop
+	}
+	return report, func() { _ = bar.Clear() }
+}
