@@ -3,16 +3,14 @@ package main
 import (
 	"context"
 	"crypto/sha256"
-	"io"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"example.org/valid/chain"
 	"example.org/valid/internal/api"
 	"example.org/valid/internal/fault"
+	"example.org/valid/internal/runner"
 )
 
 func (c *cli) requestCommand() *cobra.Command {
@@ -82,21 +80,16 @@ func (c *cli) submit(ctx context.Context, client *api.Client, sub api.Submission
 
 // hashDeposit returns a file's SHA-256, which must be the expected one if given.
 func hashDeposit(ctx context.Context, path, expected string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", fault.Invalid.Errorf("--data: %w", err)
-	}
-	defer func() { _ = file.Close() }()
-	defer context.AfterFunc(ctx, func() { _ = file.Close() })()
-	digest := sha256.New()
-	size, err := io.Copy(digest, file)
-	hash := chain.Hash(digest.Sum(nil)).String()
+	report, finish := progress("Hashing")
+	sum, err := runner.HashFile(ctx, path, report)
+	finish()
+	hash := sum.String()
 	switch {
 	case ctx.Err() != nil:
 		return "", ctx.Err()
 	case err != nil:
 		return "", fault.Invalid.Errorf("--data: %w; give the one archive that validators will download", err)
-	case size == 0:
+	case sum == sha256.Sum256(nil):
 		return "", fault.Invalid.Errorf("--data: %s is empty", path)
 	case expected != "" && !strings.EqualFold(strings.TrimSpace(expected), hash):
 		return "", fault.Invalid.Errorf("%s has the SHA-256 %s, not the one in --data-hash", path, hash)
