@@ -59,7 +59,7 @@ Headers go to the host in the request's URL, so see that you trust it first:
 			Request  chain.CID  `json:"request"`
 			DataHash chain.Hash `json:"data_hash"`
 			runner.Deposit
-		}{view.Request, view.Terms.DataHash, deposit}, func(p *page) { p.line("%s", deposit.Path) })
+		}{view.Request, view.DataHash, deposit}, func(p *page) { p.line("%s", deposit.Path) })
 	})
 	flags.addTo(cmd)
 	return cmd
