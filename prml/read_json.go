@@ -37,14 +37,15 @@ type jsonReader struct {
 	*report
 	source string
 	tokens *json.Decoder
-	// line is that of the last token.
-	line int
+	// line and offset are where the last token ends. The decoder's own offset
+	// also moves over the space that More skips.
+	line, offset int
 }
 
 func (j *jsonReader) next() json.Token {
-	from := j.tokens.InputOffset()
 	token, _ := j.tokens.Token()
-	raw := j.source[from:j.tokens.InputOffset()]
+	raw := j.source[j.offset:j.tokens.InputOffset()]
+	j.offset += len(raw)
 	j.line += strings.Count(raw, "\n")
 	// encoding/json turns a lone surrogate into U+FFFD without a word.
 	if s, ok := token.(string); ok && strings.ContainsRune(s, utf8.RuneError) {

@@ -74,8 +74,15 @@ func (r *report) syntaxError(source string, err error) {
 	} else if at := bareComparator().FindStringIndex(source); at != nil && lineAt(source, at[0]) == line {
 		r.add(line, `a bare > starts a block of text; quote comparator, as in ">="`)
 	} else {
-		r.add(line, "%s; from here on, indent with spaces, close quotes and brackets, and quote text that holds punctuation", message)
+		r.add(line, "%s, at or after %s; indent with spaces, close quotes and brackets, and quote text that holds punctuation",
+			message, lineExcerpt(source, line))
 	}
+}
+
+// lineExcerpt shows a line escaped, which makes a tab or a no-break space visible.
+func lineExcerpt(source string, line int) excerpt {
+	lines := strings.SplitN(source, "\n", line+1)
+	return excerpt(lines[min(line, len(lines))-1])
 }
 
 // countsLinesFromZero picks out the errors of the library's parser. Those of

@@ -42,9 +42,6 @@ func TestCanonicalVectors(t *testing.T) {
 				for _, syntax := range []Syntax{JSON, YAML} {
 					var r report
 					got := canonical(r.read(v.Input, syntax))
-					if syntax == YAML && r.err() != nil && strings.Contains(string(v.Input), strings.Repeat("k", 1024)) {
-						continue
-					}
 					if r.err() != nil || string(got) != v.Canonical || fmt.Sprintf("%x", sha256.Sum256(got)) != v.Hash {
 						t.Errorf("syntax %d: got %v\n%s\nwant\n%s", syntax, r.err(), got, v.Canonical)
 					}
