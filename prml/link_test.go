@@ -56,26 +56,29 @@ func TestLinks(t *testing.T) {
 	original := parse(t, claim, YAML)
 	amends := "prior_hash: '" + original.HexHash() + "'\n"
 	const top, portable = "attestation_uri: u\n", "metric_args: {attestation_uri: u}\n"
-	for source, moved := range map[string][]string{
-		claim:                                   nil,
-		claim + top:                             nil,
-		claim + top + amends:                    nil,
-		claim + portable + amends:               nil,
-		edited("09:30", "09:31") + top + amends: nil,
-		edited("09:30", "09:31") + top:          {"created_at"},
-		edited("09:30", "09:29") + portable + amends: {"created_at"},
-		edited(":00Z", ":00+01:00") + top + amends:   {"created_at"},
-		claim + amends:                           {"prior_hash"},
-		claim + portable:                         {"metric_args.attestation_uri"},
-		claim + top + "prior_hash: " + digest:    {"prior_hash"},
-		claim + top + amends + "metric_args: {}": {"metric_args"},
-		claim + amends + "metric_args: {attestation_uri: u, tolerance: 1}": {"metric_args.tolerance"},
-		edited("0.9", "0.8", "digits", "other") + portable + amends:        {"dataset.id", `threshold was 0.9 and is 0.8`},
+	for _, c := range []struct {
+		source string
+		moved  []string
+	}{
+		{claim, nil},
+		{claim + top, nil},
+		{claim + top + amends, nil},
+		{claim + portable + amends, nil},
+		{edited("09:30", "09:31") + top + amends, nil},
+		{edited("09:30", "09:31") + top, []string{"created_at"}},
+		{edited("09:30", "09:29") + portable + amends, []string{"created_at"}},
+		{edited(":00Z", ":00+01:00") + top + amends, []string{"created_at"}},
+		{claim + amends, []string{"prior_hash"}},
+		{claim + portable, []string{"metric_args.attestation_uri"}},
+		{claim + top + "prior_hash: " + digest, []string{"prior_hash"}},
+		{claim + top + amends + "metric_args: {}", []string{"metric_args"}},
+		{claim + amends + "metric_args: {attestation_uri: u, tolerance: 1}", []string{"metric_args.tolerance"}},
+		{edited("0.9", "0.8", "digits", "other") + portable + amends, []string{"dataset.id", `threshold was 0.9 and is 0.8`}},
 	} {
-		err := parse(t, source, YAML).Links(original)
-		if (err == nil) != (moved == nil) || err != nil && (strings.Count(err.Error(), " was ") != len(moved) ||
-			slices.ContainsFunc(moved, func(field string) bool { return !strings.Contains(err.Error(), field) })) {
-			t.Errorf("got %v, want %q for\n%s", err, moved, source)
+		err := parse(t, c.source, YAML).Links(original)
+		if (err == nil) != (c.moved == nil) || err != nil && (strings.Count(err.Error(), " was ") != len(c.moved) ||
+			slices.ContainsFunc(c.moved, func(field string) bool { return !strings.Contains(err.Error(), field) })) {
+			t.Errorf("got %v, want %q for\n%s", err, c.moved, c.source)
 		}
 	}
 	if err := parse(t, claim+"attestation_uri: other", YAML).Links(parse(t, claim+top, YAML)); err == nil {
