@@ -96,7 +96,7 @@ no seat, unfinished or lapsed).`,
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Researchers:", []*cobra.Command{c.prmlCommand(), c.requestCommand(), c.roundCommand()}},
+		{"Researchers:", []*cobra.Command{c.prmlCommand(), c.bundleCommand(), c.requestCommand(), c.roundCommand()}},
 		{"Validators:", []*cobra.Command{c.requestsCommand(), c.joinCommand(), c.fetchCommand(), c.commitCommand(), c.abstainCommand()}},
 		{"Auditors:", []*cobra.Command{c.verifyCommand(), c.chainCommand()}},
 		{"Nodes:", []*cobra.Command{c.daemonCommand(), c.idCommand(), c.statusCommand(), c.peersCommand()}},
