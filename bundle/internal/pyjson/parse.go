@@ -305,4 +305,6 @@ func OnLine(line int, err error) error {
 	return &syntaxError{line, err.Error()}
 }
 
-func tooLarge(limit int) error { return fmt.Errorf("the JSON is larger than the limit of %d MiB", limit>>20) }
+func tooLarge(limit int) error {
+	return fmt.Errorf("the JSON is larger than the limit of %d MiB", limit>>20)
+}
