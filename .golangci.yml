@@ -19,12 +19,19 @@ linters:
         pure:
           files: ["**/chain/**", "**/harmony/**", "!$test"]
           list-mode: lax
-          allow: [example.org/valid/chain]
+          allow: [example.org/valid/chain, example.org/valid/harmony, example.org/valid/prml, example.org/valid/bundle$]
           deny:
-            - { pkg: example.org/valid, desc: a verifier imports chain and harmony alone }
+            - { pkg: example.org/valid, desc: a verifier imports harmony and its formats alone }
             - { pkg: github.com/libp2p, desc: a verifier needs no libp2p }
             - { pkg: net, desc: chain and harmony open no socket }
             - { pkg: os, desc: chain and harmony open no file }
+        formats:
+          files: ["**/prml/**", "**/bundle/**", "!$test"]
+          list-mode: lax
+          allow: [example.org/valid/bundle]
+          deny:
+            - { pkg: example.org/valid, desc: the outside formats import nothing else of ours }
+            - { pkg: github.com/libp2p, desc: the outside formats need no libp2p }
         p2p:
           files: ["**/p2p/**", "!$test"]
           list-mode: lax

@@ -18,13 +18,15 @@ var ErrFromFuture = errors.New("it is dated in the future: check both clocks")
 type Action struct {
 	*chain.Action
 	Body Entry
-	// Round is the CID of the request that the action belongs to.
+	// Round is the CID of the request that the action belongs to, or zero.
 	Round chain.CID
+	// Enclosed is the action that this one carries whole: a request's Registration.
+	Enclosed *Action
 }
 
 // kinds is ordered so that an entry refers only to earlier kinds, or, for a
 // Seat, to its author's earlier Seat.
-var kinds = []chain.Kind{KindRequest, KindOffer, KindAbstention, KindSeat, KindCommitment, KindClose, KindReveal}
+var kinds = []chain.Kind{KindRequest, KindOffer, KindAbstention, KindSeat, KindCommitment, KindClose, KindReveal, KindResult}
 
 func newEntry(kind chain.Kind) Entry {
 	switch kind {
@@ -42,6 +44,10 @@ func newEntry(kind chain.Kind) Entry {
 		return new(Close)
 	case KindReveal:
 		return new(Reveal)
+	case KindResult:
+		return new(Disclosure)
+	case KindRegistration:
+		return new(Registration)
 	}
 	return nil
 }
@@ -85,14 +91,14 @@ func (n *Rules) Read(signed *chain.Action) (*Action, error) {
 	if body == nil {
 		return nil, fmt.Errorf("action %s is of the unknown kind %q", signed.CID, signed.Kind)
 	}
-	a := &Action{Action: signed, Body: body, Round: signed.CID}
+	a := &Action{Action: signed, Body: body}
 	if err := n.decode(a); err != nil {
 		return nil, fmt.Errorf("invalid %s: %w", a.Kind, err)
 	}
 	return a, nil
 }
 
-func (n *Rules) decode(a *Action) error {
+func (n *Rules) decode(a *Action) (err error) {
 	if err := canon.Unmarshal(a.Entry, a.Body); err != nil {
 		return err
 	}
@@ -100,10 +106,29 @@ func (n *Rules) decode(a *Action) error {
 		return err
 	}
 	if request, ok := a.Body.(*Request); ok {
-		return request.checkSigned(a.Header, n.Network)
+		a.Round = a.CID
+		a.Enclosed, err = n.registrationOf(a.Header, request)
+		return errors.Join(err, request.checkSigned(a.Header, n.Network))
 	}
-	a.Round = a.Body.refs()[0]
+	if refs := a.Body.refs(); len(refs) > 0 {
+		a.Round = refs[0]
+	}
 	return nil
+}
+
+// enclosed reads an action of one kind from inside another. No bytes give nil.
+func (n *Rules) enclosed(data []byte, kind chain.Kind) (*Action, error) {
+	if len(data) == 0 {
+		return nil, nil
+	}
+	signed, err := chain.Parse(data)
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("its %s: %w", kind, err)
+	case signed.Kind != kind: // before it is read, so that actions cannot nest
+		return nil, fmt.Errorf("its %s is of the kind %q", kind, signed.Kind)
+	}
+	return n.Read(signed)
 }
 
 // CheckDate refuses an action that a node whose clock says now must not take yet.

@@ -21,8 +21,10 @@ const (
 
 	// maxInlineNotes is the most that Seal keeps inside the attestation.
 	maxInlineNotes = 1024
-	maxDeviations  = 256
-	maxTimeSpent   = math.MaxUint32
+	// maxAttachedSize is a Reveal's room for a report and a bundle together.
+	maxAttachedSize = 56 << 10
+	maxDeviations   = 256
+	maxTimeSpent    = math.MaxUint32
 )
 
 // ErrNoOpening means that a reveal is not what its commitment sealed.
@@ -38,7 +40,10 @@ type Attestation struct {
 	TimeSpentSecs uint64      `msgpack:"time_spent_secs"`
 	// Observed is the value that the validator measured for the claim.
 	Observed *float64 `msgpack:"observed,omitempty"`
-	Notes    `msgpack:",inline"`
+	// ModelHash and Run say what the validator ran, and what came of it.
+	ModelHash chain.Hash `msgpack:"model_hash,omitempty"`
+	Run       *Run       `msgpack:"run,omitempty"`
+	Notes     `msgpack:",inline"`
 	// Report is the hash of Notes too long to stand in the attestation.
 	Report chain.Hash `msgpack:"report,omitempty"`
 }
@@ -55,16 +60,18 @@ type Opening struct {
 	Nonce       []byte `msgpack:"nonce,omitempty"`
 	// Report holds the Notes that the attestation names by hash, if any.
 	Report []byte `msgpack:"report,omitempty"`
+	// Bundle is the canonical bundle of the attestation's Run, if it fits.
+	Bundle []byte `msgpack:"bundle,omitempty"`
 }
 
 // Seal encodes a verdict under a nonce, which must be fresh and random. Long
-// notes go to the opening's report.
-func Seal(a Attestation, nonce [NonceSize]byte) (Opening, error) {
+// notes go to the opening's report. bundle is the canonical form of a.Run's.
+func Seal(a Attestation, bundle []byte, nonce [NonceSize]byte) (Opening, error) {
 	o := Opening{Nonce: nonce[:]}
 	if notes := canon.Marshal(&a.Notes); len(notes) > maxInlineNotes {
 		a.Notes, a.Report, o.Report = Notes{}, sha256.Sum256(notes), notes
 	}
-	o.Attestation = canon.Marshal(&a)
+	o.Attestation, o.Bundle = canon.Marshal(&a), carried(bundle, maxAttachedSize-len(o.Report))
 	// A commitment that cannot be opened would cost its author the verdict.
 	_, err := o.Read()
 	return o, err
@@ -95,14 +102,14 @@ func (o Opening) Read() (*Attestation, error) {
 			return nil, fmt.Errorf("the report: %w", err)
 		}
 	}
-	return a, a.check()
+	return a, errors.Join(a.check(), a.Run.checkBeside(o.Bundle))
 }
 
 func (a *Attestation) check() error {
 	switch {
 	case a.TimeSpentSecs > maxTimeSpent:
 		return errors.New("the time spent is out of range")
-	case a.Observed != nil && (math.IsNaN(*a.Observed) || math.IsInf(*a.Observed, 0)):
+	case !isFinite(a.Observed):
 		return errors.New("the observed value must be a finite number")
 	case len(a.Deviations) > maxDeviations:
 		return fmt.Errorf("a verdict lists at most %d deviations", maxDeviations)

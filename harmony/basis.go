@@ -27,6 +27,9 @@ func AgentBasis(agent chain.Agent) chain.Hash { return basis("agent", agent[:]) 
 // DataBasis names the requests for a deposit, ranked by date.
 func DataBasis(dataHash chain.Hash) chain.Hash { return basis("data", dataHash[:]) }
 
+// ClaimBasis names the registrations and requests with a claim's ID, ranked by date.
+func ClaimBasis(id string) chain.Hash { return basis("claim", []byte(id)) }
+
 // DisciplineBasis names a discipline's requests. They are ranked by commit_by,
 // so the open ones are those from now on.
 func DisciplineBasis(d Discipline) chain.Hash { return basis("discipline", []byte(d)) }
@@ -42,6 +45,9 @@ func (a *Action) RoundFiling() Filing { return Filing{RoundBasis(a.Round), a.ran
 // not hold the round.
 func (a *Action) Listings() []Filing {
 	filings := []Filing{{AgentBasis(a.Author), a.Seq}}
+	if claim := a.Claim(); claim != nil {
+		filings = append(filings, Filing{ClaimBasis(claim.ID), uint64(a.Time)})
+	}
 	if request, ok := a.Body.(*Request); ok {
 		filings = append(filings,
 			Filing{DataBasis(request.DataHash), uint64(a.Time)},
@@ -51,4 +57,12 @@ func (a *Action) Listings() []Filing {
 		}
 	}
 	return filings
+}
+
+// Filings are all the places where the action is listed.
+func (a *Action) Filings() []Filing {
+	if a.Round.IsZero() {
+		return a.Listings()
+	}
+	return append(a.Listings(), a.RoundFiling())
 }

@@ -16,7 +16,11 @@ const (
 	KindCommitment chain.Kind = "commitment"
 	KindClose      chain.Kind = "close"
 	KindReveal     chain.Kind = "reveal"
+	KindResult     chain.Kind = "result"
 )
+
+// KindRegistration is the kind of a Registration, which is in no round.
+const KindRegistration chain.Kind = "registration"
 
 // An Entry is what an action says.
 type Entry interface {

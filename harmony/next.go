@@ -11,7 +11,7 @@ type Actor struct {
 	Agent chain.Agent
 	// Convenes says that the node seats validators for others who name it.
 	Convenes bool
-	// Sealed is the opening of the node's commitment, if it made one.
+	// Sealed is the opening of the node's commitment, or of its request's run.
 	Sealed *Opening
 	// SyncedAt is when the node began its last successful sync of the round.
 	SyncedAt chain.Time
@@ -20,6 +20,9 @@ type Actor struct {
 // Next returns the entry that me must sign now without being asked, or nil.
 // The caller signs it, adds it to the round, and asks again.
 func (r *Round) Next(me Actor, now chain.Time) Entry {
+	if r.owesDisclosure(me) {
+		return r.disclosure(me.Sealed)
+	}
 	if r.convenedBy(me) {
 		return r.nextSeat(now)
 	}
@@ -37,6 +40,9 @@ func (r *Round) Involves(me Actor) bool {
 // Due returns the next deadline at which me must sync the round and call Next,
 // which may have passed. It returns false once me has nothing left to do.
 func (r *Round) Due(me Actor, now chain.Time) (chain.Time, bool) {
+	if r.owesDisclosure(me) {
+		return now.Add(r.rules.Grace.Duration()), true
+	}
 	// With every verdict open, even an unsigned Close could add nothing.
 	if !r.Involves(me) || r.Phase(now) == PhaseComplete && r.Standing(me.Agent) != Committed {
 		return 0, false

@@ -47,7 +47,7 @@ func (r *Round) Proof(result *Result) *Proof {
 		p.Record = result.Bytes
 	}
 	for _, e := range r.sorted() {
-		if e.Kind == KindRequest || e.Kind == KindSeat || len(r.grants[e.Author]) > 0 {
+		if e.Author == r.request.Author || e.Kind == KindSeat || len(r.grants[e.Author]) > 0 {
 			p.Actions = append(p.Actions, e.Bytes)
 		}
 	}

@@ -161,7 +161,7 @@ func TestACommitmentsSizeTellsNothing(t *testing.T) {
 			Outcome:       rapid.SampledFrom([]harmony.Outcome{R, P, U, F}).Draw(t, "outcome"),
 			TimeSpentSecs: uint64(rapid.Uint32().Draw(t, "spent")), Observed: new(0.5),
 			Notes: harmony.Notes{Details: string(bytes.Repeat([]byte("x"), rapid.IntRange(0, 40000).Draw(t, "details")))},
-		}, [harmony.NonceSize]byte{})
+		}, nil, [harmony.NonceSize]byte{})
 		must(t, err)
 		if got := len(v[0].CommitTo(opening).Commitment.Bytes); got != want {
 			t.Fatalf("%d bytes, and another verdict's has %d", got, want)

@@ -29,6 +29,7 @@ type Record struct {
 	Version    int        `json:"version"         msgpack:"version"`
 	Request    chain.CID  `json:"request"         msgpack:"request"`
 	DataHash   chain.Hash `json:"data_hash"       msgpack:"data_hash"`
+	Lock       chain.Hash `json:"prml_lock,omitzero" msgpack:"prml_lock,omitempty"`
 	Discipline Discipline `json:"discipline"      msgpack:"discipline"`
 	Field      string     `json:"field,omitempty" msgpack:"field,omitempty"`
 	Validators int        `json:"validators"      msgpack:"validators"`
@@ -138,6 +139,9 @@ func (r *Round) derive(verdicts []Verdict) *Result {
 		Discipline: r.terms.Discipline, Field: r.terms.Field, Validators: r.terms.Validators,
 		Status: PhaseComplete,
 	}
+	if claim := r.terms.Claim; claim != nil {
+		record.Lock = claim.Lock
+	}
 	for _, v := range verdicts {
 		*record.Tally.of(v.Outcome)++
 		record.Participants = append(record.Participants, v.Validator)
@@ -156,7 +160,7 @@ func (r *Round) derive(verdicts []Verdict) *Result {
 	return &Result{Record: record, Bytes: data, CID: chain.Sum(data), Verdicts: verdicts}
 }
 
-// IsRecord tells a record's bytes, a map, from an action's, an array.
+// IsRecord tells a record's bytes, a map of at most 15 keys, from an action's, an array.
 func IsRecord(data []byte) bool { return len(data) > 0 && data[0]&0xf0 == 0x80 }
 
 // DecodeRecord reads a record. That it is well formed says nothing of whether

@@ -38,6 +38,17 @@ type Request struct {
 	Panel []chain.Agent `json:"panel,omitempty" msgpack:"panel,omitempty"`
 	// Relayed marks a request that its author signed for an anonymous caller.
 	Relayed bool `json:"relayed,omitempty" msgpack:"relayed,omitempty"`
+
+	Claim *Claim `json:"claim,omitempty" msgpack:"claim,omitempty"`
+	// Registration is the signed action that published Claim earlier.
+	Registration []byte     `json:"-"                   msgpack:"registration,omitempty"`
+	ModelHash    chain.Hash `json:"model_hash,omitzero" msgpack:"model_hash,omitempty"`
+	// BundleFormat is the version to build bundles in, for their roots to compare.
+	BundleFormat string `json:"bundle_format,omitempty" msgpack:"bundle_format,omitempty"`
+	// The researcher's run is either sealed, or open with its Bundle.
+	SealedRun chain.Hash `json:"sealed_run,omitzero" msgpack:"sealed_run,omitempty"`
+	Run       *Run       `json:"run,omitempty"       msgpack:"run,omitempty"`
+	Bundle    []byte     `json:"-"                   msgpack:"bundle,omitempty"`
 }
 
 // Kind implements Entry.
@@ -58,6 +69,13 @@ func (e *Request) check() error {
 		return errors.New("only the discipline Other takes a text")
 	case !e.CommitBy.InRange() || !e.RevealBy.InRange():
 		return errors.New("a deadline is out of range")
+	case e.Run != nil && !e.SealedRun.IsZero():
+		return errors.New("the researcher's run is both open and sealed")
+	}
+	if e.Claim != nil {
+		if err := e.Claim.check(); err != nil {
+			return err
+		}
 	}
 	for i, named := range e.Panel {
 		if named.IsZero() || slices.Contains(e.Panel[:i], named) {
@@ -70,6 +88,8 @@ func (e *Request) check() error {
 		checkLine("the URL", e.URL, maxURLSize),
 		checkLine("the discipline's text", e.Field, maxNameSize),
 		checkLine("the institution", e.Institution, maxNameSize),
+		checkLine("the bundle's format", e.BundleFormat, maxFormatSize),
+		e.Run.checkBeside(e.Bundle),
 	)
 }
 

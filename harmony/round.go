@@ -84,7 +84,10 @@ func (e *evidence) slot() slot {
 // NewRound starts a round from its request.
 func (n *Rules) NewRound(request *Action) (*Round, error) {
 	terms, ok := request.Body.(*Request)
-	if !ok {
+	switch {
+	case request.Round.IsZero():
+		return nil, fmt.Errorf("%s is not a request but a %s", request.CID, request.Kind)
+	case !ok:
 		return nil, fmt.Errorf("%s is not a request but the %s of request %s", request.CID, request.Kind, request.Round)
 	}
 	r := &Round{
@@ -179,7 +182,7 @@ func (r *Round) hasRoom(e *evidence) bool {
 	switch {
 	case len(r.bySlot[e.slot()]) >= maxPerSlot:
 		return false
-	case len(r.grants[e.Author]) > 0 || slices.Contains(r.terms.Panel, e.Author):
+	case e.Kind == KindResult || len(r.grants[e.Author]) > 0 || slices.Contains(r.terms.Panel, e.Author):
 		return true
 	case e.Kind == KindOffer && len(r.waiting()) >= MaxOffers:
 		return false

@@ -46,6 +46,8 @@ func (r *Round) judge(a *Action, staged map[chain.CID]*evidence) (*evidence, err
 		err = r.judgeClose(e, refs[1], refs[2:])
 	case *Reveal:
 		err = r.judgeReveal(e, refs[1], refs[2:])
+	case *Disclosure:
+		err = r.judgeDisclosure(e, body, refs[1:])
 	}
 	if err != nil {
 		return nil, fmt.Errorf("invalid %s by %s: %w", a.Kind, a.Author, err)
@@ -138,13 +140,17 @@ func (r *Round) judgeReveal(e, commitment *evidence, closes []*evidence) (err er
 	if e.verdict, err = Open(e.Action, commitment.Action); err != nil {
 		return err
 	}
+	e.seat = commitment.seat
+	return r.checkWindow(closes)
+}
+
+func (r *Round) checkWindow(closes []*evidence) error {
 	if slices.ContainsFunc(closes, func(c *evidence) bool { return c.Kind != KindClose }) {
 		return errors.New("it names as a close something that is none")
 	}
 	if r.window(closes) == nil {
 		return errors.New("its closes do not open the window")
 	}
-	e.seat = commitment.seat
 	return nil
 }
 

@@ -222,7 +222,7 @@ func TestSealRefusesWhatCouldNotBeOpened(t *testing.T) {
 		"not UTF-8":          {Outcome: R, Notes: harmony.Notes{Details: "\xff"}},
 		"over the limit":     {Outcome: R, Notes: harmony.Notes{Details: strings.Repeat("a", harmony.MaxNotesSize)}},
 	} {
-		_, err := harmony.Seal(a, [harmony.NonceSize]byte{})
+		_, err := harmony.Seal(a, nil, [harmony.NonceSize]byte{})
 		wantError(t, err, reason)
 	}
 }

@@ -70,6 +70,11 @@ var proofCases = []struct {
 		return s.Proof().Encode()
 	}},
 	{name: "a named seat, a replaced seat and every optional field", want: "complete", build: everyField},
+	{name: "a registered claim, and runs with their bundles", want: "complete", build: func(t *testing.T) []byte {
+		s, v := boundRound(t)
+		s.Disclose(v)
+		return s.Proof().Encode()
+	}},
 	{name: "the convener seats a second panel", want: "complete", build: func(t *testing.T) []byte {
 		return twoPanels(t).Proof().Encode()
 	}},

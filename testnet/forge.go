@@ -39,7 +39,7 @@ func resign(a *harmony.Action, key chain.Key, outcome harmony.Outcome) ([]byte, 
 		return nil, err
 	}
 	attestation.Outcome = outcome
-	if reveal.Opening, err = harmony.Seal(*attestation, [harmony.NonceSize]byte(reveal.Nonce)); err != nil {
+	if reveal.Opening, err = harmony.Seal(*attestation, reveal.Bundle, [harmony.NonceSize]byte(reveal.Nonce)); err != nil {
 		return nil, err
 	}
 	forged, err := chain.Sign(key, a.Header, harmony.Encode(&reveal))

@@ -134,7 +134,7 @@ func TestBadHTTPInputIsRefusedWithAReason(t *testing.T) {
 	l := newLab(t, 1)
 	n := l.Nodes[0]
 	for reason, body := range map[string]string{
-		"too large":                `{"data_access_url": "` + strings.Repeat("a", 600_000) + `"}`,
+		"too large":                `{"data_access_url": "` + strings.Repeat("a", 4<<20) + `"}`,
 		"exceeded max depth":       strings.Repeat("[", 100_000),
 		"unexpected end":           `{"data_hash_hex": `,
 		"body.typo":                submissionJSON(`, "typo": 1`),

@@ -17,6 +17,7 @@ import (
 	"example.org/valid/internal/fault"
 	"example.org/valid/internal/node"
 	"example.org/valid/internal/nodedir"
+	"example.org/valid/prml"
 )
 
 // A Client calls one node's API.
@@ -56,6 +57,11 @@ func (c *Client) Peers(ctx context.Context) (node.Peers, error) {
 // Submit calls POST /submit_validation_request.
 func (c *Client) Submit(ctx context.Context, sub Submission) (node.Submitted, error) {
 	return call[node.Submitted](ctx, c, "/submit_validation_request", nil, sub)
+}
+
+// Register calls POST /register.
+func (c *Client) Register(ctx context.Context, manifest *prml.Manifest) (node.Registered, error) {
+	return call[node.Registered](ctx, c, "/register", nil, Registration{manifest.JSON()})
 }
 
 // Requests calls GET /requests.

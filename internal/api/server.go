@@ -15,6 +15,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 	"golang.org/x/time/rate"
 
+	"example.org/valid/bundle"
 	"example.org/valid/chain"
 	"example.org/valid/harmony"
 	"example.org/valid/internal/fault"
@@ -22,8 +23,9 @@ import (
 )
 
 const (
-	// maxBodySize has room for the longest notes, however JSON escapes them.
-	maxBodySize = 512 << 10
+	// maxBodySize has room for the longest notes, however JSON escapes them, and
+	// for the longest bundle.
+	maxBodySize = bundle.MaxSize + 1<<20
 
 	maxGatewayCalls = 256
 
@@ -60,7 +62,9 @@ func (s *Server) Owner() http.Handler {
 	mux, api := newAPI()
 	s.addReads(api)
 	s.addSubmit(api, s.admit(api, s.options.Token, s.options.OpenSubmissions))
-	s.addValidation(api, s.admit(api, s.options.Token, false))
+	owner := s.admit(api, s.options.Token, false)
+	s.addRegister(api, owner)
+	s.addValidation(api, owner)
 	return mux
 }
 

@@ -2,15 +2,19 @@ package api
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"net/http"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"example.org/valid/bundle"
 	"example.org/valid/chain"
 	"example.org/valid/harmony"
+	"example.org/valid/internal/fault"
 	"example.org/valid/internal/node"
+	"example.org/valid/prml"
 )
 
 // Submission is the body of POST /submit_validation_request.
@@ -26,6 +30,11 @@ type Submission struct {
 	CommitBy    string     `json:"commit_by,omitempty"              doc:"A date or a duration from now: 14d by default."`
 	RevealBy    string     `json:"reveal_by,omitempty"              doc:"Likewise: 7 days after commit_by by default."`
 	Again       bool       `json:"again,omitempty"                  doc:"Start a new round even if this was submitted before."`
+
+	Claim      json.RawMessage `json:"claim,omitempty" doc:"The PRML manifest, as a JSON object."`
+	Bundle     json.RawMessage `json:"bundle,omitempty" doc:"The researcher's attestation bundle, which is sealed until the verdicts are open."`
+	OpenBundle bool            `json:"open_bundle,omitempty" doc:"Publish the bundle at once."`
+	ModelHash  string          `json:"model_hash_hex,omitempty" doc:"The SHA-256 of the model: by default, the manifest's."`
 }
 
 // Discipline is a discipline's name, with a text if it is Other.
@@ -46,15 +55,40 @@ func (b Submission) parse() (node.Submission, error) {
 			Field:       strings.TrimSpace(b.Discipline.Content),
 			Institution: strings.TrimSpace(b.Institution),
 			Convener:    field(&errs, "convener", b.Convener, chain.ParseAgent, chain.Agent{}),
+			Claim:       document(&errs, "claim", b.Claim, parseClaim),
+			ModelHash:   field(&errs, "model hash", b.ModelHash, chain.ParseHash, chain.Hash{}),
 		},
-		CommitBy: field(&errs, "commit_by", b.CommitBy, node.ParseDeadline),
-		RevealBy: field(&errs, "reveal_by", b.RevealBy, node.ParseDeadline),
-		Again:    b.Again,
+		CommitBy:   field(&errs, "commit_by", b.CommitBy, node.ParseDeadline),
+		RevealBy:   field(&errs, "reveal_by", b.RevealBy, node.ParseDeadline),
+		Again:      b.Again,
+		Bundle:     document(&errs, "bundle", b.Bundle, bundle.Parse),
+		OpenBundle: b.OpenBundle,
 	}
 	for _, named := range b.Panel {
 		sub.Terms.Panel = append(sub.Terms.Panel, field(&errs, "panel", named, chain.ParseAgent))
 	}
 	return sub, errors.Join(errs...)
+}
+
+// document is field for an optional JSON value.
+func document[T any](errs *[]error, name string, value json.RawMessage, parse func([]byte) (*T, error)) *T {
+	if string(value) == "null" {
+		return nil
+	}
+	return field(errs, name, string(value), func(text string) (*T, error) { return parse([]byte(text)) }, nil)
+}
+
+func parseClaim(manifest []byte) (*harmony.Claim, error) {
+	m, err := prml.Parse(manifest, prml.JSON)
+	if err != nil {
+		return nil, err
+	}
+	return harmony.NewClaim(m)
+}
+
+// Registration is the body of POST /register.
+type Registration struct {
+	Claim json.RawMessage `json:"claim" doc:"The PRML manifest, as a JSON object."`
 }
 
 // Offer is the body of POST /join.
@@ -77,6 +111,9 @@ type Commit struct {
 	Details    string   `json:"details,omitempty"`
 	Deviations []string `json:"deviations,omitempty" maxItems:"256"`
 	TimeSpent  string   `json:"time_spent,omitempty" doc:"A duration: by default, the time since the node was seated."`
+
+	Bundle    json.RawMessage `json:"bundle,omitempty" doc:"The validator's own attestation bundle, which gives the observed value."`
+	ModelHash string          `json:"model_hash_hex,omitempty" doc:"The SHA-256 of the model that the validator ran."`
 }
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
@@ -88,6 +125,8 @@ func (b Commit) parse() (chain.CID, node.Verdict, error) {
 		Outcome:    field(&errs, "outcome", b.Outcome, harmony.ParseOutcome),
 		Confidence: field(&errs, "confidence", b.Confidence, harmony.ParseConfidence, ""),
 		Observed:   b.Observed,
+		ModelHash:  field(&errs, "model hash", b.ModelHash, chain.ParseHash, chain.Hash{}),
+		Bundle:     document(&errs, "bundle", b.Bundle, bundle.Parse),
 		// The same notes are the same verdict, whichever editor saved them.
 		Notes:     harmony.Notes{Details: strings.TrimSpace(lineEnds.Replace(b.Details)), Deviations: b.Deviations},
 		TimeSpent: field(&errs, "time spent", b.TimeSpent, node.ParseDuration, 0),
@@ -140,5 +179,16 @@ func (s *Server) addValidation(api huma.API, admit huma.Middlewares) {
 				return node.Committed{}, err
 			}
 			return s.node.Commit(ctx, request, verdict)
+		})
+}
+
+func (s *Server) addRegister(api huma.API, admit huma.Middlewares) {
+	route(api, signing("/register", "Publish a claim before its run", admit),
+		func(ctx context.Context, in *post[Registration]) (node.Registered, error) {
+			claim, err := parseClaim(in.Body.Claim)
+			if err != nil {
+				return node.Registered{}, fault.Invalid.Errorf("claim: %w", err)
+			}
+			return s.node.Register(ctx, claim)
 		})
 }

@@ -41,6 +41,10 @@ type Report struct {
 	// Rivals are the records of other panels for the same request.
 	Rivals []Rival `json:"other_records,omitempty"`
 
+	// Claim and Run are the other two layers, if the request is bound to them.
+	Claim *Claim         `json:"claim"`
+	Run   *ResearcherRun `json:"run"`
+
 	Researcher  chain.Agent      `json:"researcher"`
 	Terms       *harmony.Request `json:"terms"`
 	Network     harmony.Network  `json:"network"`
@@ -72,6 +76,8 @@ type Verdict struct {
 	Outcome        harmony.Outcome    `json:"outcome"`
 	Confidence     harmony.Confidence `json:"confidence,omitempty"`
 	Observed       *float64           `json:"observed,omitempty"`
+	ModelHash      chain.Hash         `json:"model_hash,omitzero"`
+	Run            *Bundled           `json:"run,omitempty"`
 	TimeSpentSecs  uint64             `json:"time_spent_secs"`
 	Details        string             `json:"details,omitempty"`
 	Deviations     []string           `json:"deviations,omitempty"`
@@ -81,6 +87,7 @@ type Verdict struct {
 	CommitmentHash chain.Hash         `json:"commitment_hash"`
 	Attestation    harmony.HexBytes   `json:"attestation_msgpack"`
 	Nonce          harmony.HexBytes   `json:"nonce"`
+	Comparison
 }
 
 // Verdicts puts verdicts in the form that reports show.
@@ -90,9 +97,18 @@ func Verdicts(opened []harmony.Verdict) []Verdict {
 		verdicts[i] = Verdict{
 			Validator: v.Validator, Seat: v.Seat, Outcome: v.Outcome, Confidence: v.Confidence,
 			Observed: v.Observed, TimeSpentSecs: v.TimeSpentSecs, Details: v.Details, Deviations: v.Deviations,
+			ModelHash: v.ModelHash, Run: newBundled(v.Run, v.Opening.Bundle),
 			Commitment: v.Commitment, Reveal: v.Reveal, CitedBy: v.CitedBy,
 			CommitmentHash: v.Opening.Hash(), Attestation: v.Opening.Attestation, Nonce: v.Opening.Nonce,
 		}
+	}
+	return verdicts
+}
+
+func (r *Report) compared(opened []harmony.Verdict) []Verdict {
+	verdicts := Verdicts(opened)
+	for i := range verdicts {
+		r.compare(&verdicts[i])
 	}
 	return verdicts
 }
@@ -103,10 +119,12 @@ func newReport(round *harmony.Round, result *harmony.Result, now chain.Time) *Re
 		Request: round.Request().CID, Researcher: round.Request().Author, Terms: round.Terms(),
 		Network: round.Network(), NetworkID: round.Request().Network,
 		Seats: len(round.Holdings()), Commitments: len(round.Commitments()),
-		Participants: []chain.Agent{}, Verdicts: []Verdict{}, Uncounted: Verdicts(round.Reveals()),
+		Participants: []chain.Agent{}, Verdicts: []Verdict{}, Claim: newClaim(round.Request()),
 		Warrants: append([]harmony.Conflict{}, round.Conflicts()...),
 		Proof:    round.Proof(result),
 	}
+	r.describeRun(round)
+	r.Uncounted = r.compared(round.Reveals())
 	switch {
 	case result != nil:
 		r.describe(round, result, now)
@@ -126,7 +144,7 @@ func newReport(round *harmony.Round, result *harmony.Result, now chain.Time) *Re
 func (r *Report) describe(round *harmony.Round, result *harmony.Result, now chain.Time) {
 	record := result.Record
 	r.Record, r.Status, r.Outcome, r.Agreement = &result.CID, Status(record.Status), record.Outcome, record.Agreement
-	r.Tie, r.Tally, r.Participants, r.Verdicts = record.Tie, record.Tally, record.Participants, Verdicts(result.Verdicts)
+	r.Tie, r.Tally, r.Participants, r.Verdicts = record.Tie, record.Tally, record.Participants, r.compared(result.Verdicts)
 	r.Uncounted = slices.DeleteFunc(r.Uncounted, func(v Verdict) bool {
 		return slices.ContainsFunc(r.Verdicts, func(counted Verdict) bool { return counted.Commitment == v.Commitment })
 	})
@@ -144,5 +162,15 @@ func (r *Report) describe(round *harmony.Round, result *harmony.Result, now chai
 	}
 	if len(cheats) > 0 && !round.HoldsWithout(result, cheats) {
 		r.Doubt = fault.Unavailable.Errorf("the outcome would not hold without the validators that misbehaved in this round")
+		return
+	}
+	unsound := cheats
+	for _, v := range r.Verdicts {
+		if v.Outcome == harmony.Reproduced && len(v.Contradictions) > 0 {
+			unsound = append(unsound, v.Validator)
+		}
+	}
+	if len(unsound) > 0 && r.Outcome == harmony.Reproduced && !round.HoldsWithout(result, unsound) {
+		r.Doubt = fault.Unavailable.Errorf("the outcome would not hold without the verdicts that their own numbers contradict")
 	}
 }

@@ -23,6 +23,9 @@ type Source struct {
 	Proof func(ctx context.Context, target chain.CID) ([]byte, error)
 }
 
+// URNPrefix goes before a record's CID, to name it wherever it is held.
+const URNPrefix = "urn:valid:"
+
 // IsURL reports whether s is meant as an HTTP address.
 func IsURL(s string) bool {
 	scheme, _, _ := strings.Cut(strings.ToLower(s), "://")

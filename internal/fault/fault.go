@@ -40,6 +40,12 @@ func (k Kind) Wrap(err error) error {
 // Errorf is fmt.Errorf for an error of this kind.
 func (k Kind) Errorf(format string, args ...any) error { return k.Wrap(fmt.Errorf(format, args...)) }
 
+// Marked reports whether err has been given a kind.
+func Marked(err error) bool {
+	_, marked := errors.AsType[kinded](err)
+	return marked
+}
+
 // Of returns err's kind, which is Unavailable unless it was marked.
 func Of(err error) Kind {
 	if e, ok := errors.AsType[kinded](err); ok {

@@ -89,7 +89,7 @@ func (n *Node) decode(data []byte) (*harmony.Action, error) {
 // forRound reports whether the i-th item is to be held as part of its round.
 func (b *batch) forRound(i int) bool {
 	a := b.actions[i]
-	if a == nil {
+	if a == nil || a.Round.IsZero() {
 		return false
 	}
 	if request, ok := a.Body.(*harmony.Request); ok && b.node.convene && request.Convener == b.node.agent {

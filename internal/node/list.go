@@ -161,7 +161,7 @@ type Link struct {
 	CID     chain.CID  `json:"cid"`
 	Time    chain.Time `json:"time"`
 	Kind    chain.Kind `json:"kind"`
-	Request chain.CID  `json:"request"`
+	Request chain.CID  `json:"request,omitzero"`
 	// Action is the signed bytes, from which a reader can check all the rest.
 	Action []byte `json:"action"`
 }

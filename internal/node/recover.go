@@ -66,7 +66,9 @@ func (n *Node) recoverChain() error {
 	}
 	later := map[chain.CID][]dht.Item{}
 	err := n.scanActions(basis, dht.Position{Rank: n.startLength}, func(a *harmony.Action) bool {
-		later[a.Round] = append(later[a.Round], dht.Item{Data: a.Bytes, Bases: []chain.Hash{harmony.RoundBasis(a.Round)}})
+		if !a.Round.IsZero() {
+			later[a.Round] = append(later[a.Round], dht.Item{Data: a.Bytes, Bases: []chain.Hash{harmony.RoundBasis(a.Round)}})
+		}
 		return true
 	})
 	for request, items := range later {

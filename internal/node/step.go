@@ -38,14 +38,18 @@ func (n *Node) publish(ctx context.Context, r *round, change func(*step) error) 
 	if err != nil || s.publication == nil {
 		return Delivery{}, err
 	}
-	acks, err := s.publication.Acks(ctx)
+	return delivered(ctx, s.publication), nil
+}
+
+func delivered(ctx context.Context, publication *dht.Publication) Delivery {
+	acks, err := publication.Acks(ctx)
 	if acks > 0 {
-		return Delivery{Acknowledged: acks}, nil
+		return Delivery{Acknowledged: acks}
 	}
 	return Delivery{Notices: []string{
 		"No peer has acknowledged this yet (" + err.Error() + "). It is on this node's disk, " +
 			"and goes out by itself once the daemon reaches a peer.",
-	}}, nil
+	}}
 }
 
 // advance runs change on r, then does whatever has become due in the round, and
@@ -167,8 +171,8 @@ func (n *Node) append(e harmony.Entry, check func(*harmony.Action) error, with f
 		},
 		func(*chain.Action) (err error) {
 			change := with(a)
-			change.Follow = true
-			change.Values = []store.Value{{CID: a.CID, Data: a.Bytes, Filings: append(a.Listings(), a.RoundFiling()), Outgoing: true}}
+			change.Follow = !a.Round.IsZero()
+			change.Values = []store.Value{{CID: a.CID, Data: a.Bytes, Filings: a.Filings(), Outgoing: true}}
 			outgoing, err = n.store.Apply(change)
 			return err
 		})

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"time"
 
+	"example.org/valid/bundle"
 	"example.org/valid/chain"
 	"example.org/valid/chain/canon"
 	"example.org/valid/dht"
@@ -23,9 +24,12 @@ const (
 
 // A Submission is a request before it is dated and signed.
 type Submission struct {
-	// Terms has everything but the deadlines.
+	// Terms has everything but the deadlines, the registration and the run.
 	Terms              Terms
 	CommitBy, RevealBy Deadline
+	// Bundle is the researcher's own, which is sealed unless OpenBundle is set.
+	Bundle     *bundle.Bundle `msgpack:"-"`
+	OpenBundle bool
 	// Again starts a new round even if the same submission has had one.
 	Again bool `msgpack:"-"`
 }
@@ -79,7 +83,7 @@ func (n *Node) Submit(ctx context.Context, sub Submission) (answer Submitted, er
 // requestFor returns the request of a submission, and its outbox entry if it
 // has only now been signed.
 func (n *Node) requestFor(sub Submission) (chain.CID, *dht.Outgoing, error) {
-	fingerprint := sha256.Sum256(canon.Marshal(&sub))
+	fingerprint := sub.fingerprint()
 	n.submitting.Lock()
 	defer n.submitting.Unlock()
 	if earlier, err := n.store.Submitted(fingerprint); err != nil || !earlier.IsZero() && !sub.Again {
@@ -91,13 +95,25 @@ func (n *Node) requestFor(sub Submission) (chain.CID, *dht.Outgoing, error) {
 	if terms.Convener == n.agent {
 		terms.Convener = chain.Agent{}
 	}
-	a, outgoing, err := n.append(&terms, func(*harmony.Action) error { return nil }, func(a *harmony.Action) store.Change {
-		return store.Change{Request: a.CID, Submission: fingerprint}
+	sealed, err := n.bind(&terms, sub)
+	if err != nil {
+		return chain.CID{}, nil, err
+	}
+	a, outgoing, err := n.append(&terms, acceptAny, func(a *harmony.Action) store.Change {
+		return store.Change{Request: a.CID, Submission: fingerprint, Seal: sealed}
 	})
 	if err != nil {
 		return chain.CID{}, nil, err
 	}
 	return a.CID, &outgoing, nil
+}
+
+func (sub Submission) fingerprint() chain.Hash {
+	data := canon.Marshal(&sub)
+	if sub.Bundle != nil {
+		data = append(data, sub.Bundle.Canonical()...)
+	}
+	return sha256.Sum256(data)
 }
 
 // checkURL refuses what validators could not fetch, and what must not be public.
@@ -115,6 +131,12 @@ func checkURL(link string) error {
 func (n *Node) advise(s Submitted) (notices []string) {
 	if s.Repeated {
 		notices = append(notices, fmt.Sprintf("This was submitted before, and its round is %s. Nothing new was published; --again starts another round.", s.Phase))
+	}
+	if s.Claim != nil && s.Registration == nil {
+		notices = append(notices, "This claim was not registered, so nothing shows that it is older than the request. Next time, run `valid prml register` before the run.")
+	}
+	if !s.SealedRun.IsZero() && !s.Phase.Ended() {
+		notices = append(notices, "Your bundle is sealed, so that no validator can copy it: keep it out of the deposit. This node opens it when it is next up after the verdicts are.")
 	}
 	switch {
 	case s.Phase != harmony.PhaseSeating:

@@ -36,6 +36,8 @@ type Script struct {
 	Now     chain.Time
 	Terms   harmony.Request
 	Request *harmony.Action
+	// SealedRun opens the request's run, in a Bound script.
+	SealedRun harmony.Opening
 	// Actions are all that have been signed, in order.
 	Actions []*harmony.Action
 	heads   map[string]*harmony.Action
@@ -52,21 +54,33 @@ type Options struct {
 // reveal_by an hour after that.
 func New(t T, n int, o Options) *Script {
 	t.Helper()
+	s := Empty(t, o)
+	s.Open(n, o.Terms)
+	return s
+}
+
+// Empty returns a script with no request yet.
+func Empty(t T, o Options) *Script {
+	t.Helper()
 	rules, err := harmony.NewRules(cmp.Or(o.Network, Network))
 	if err != nil {
 		t.Fatalf("network: %v", err)
 	}
-	s := &Script{t: t, Rules: rules, Now: cmp.Or(o.Start, Epoch), heads: map[string]*harmony.Action{}}
+	return &Script{t: t, Rules: rules, Now: cmp.Or(o.Start, Epoch), heads: map[string]*harmony.Action{}}
+}
+
+// Open signs the request. terms, if not nil, may change it first.
+func (s *Script) Open(n int, terms func(*harmony.Request)) {
+	s.t.Helper()
 	s.Terms = harmony.Request{
 		DataHash: sha256.Sum256([]byte("deposit")), URL: "https://example.org/deposit.zip", Validators: n,
 		Tier: harmony.Basic, Discipline: harmony.MachineLearning,
 		CommitBy: s.Now.Add(time.Hour), RevealBy: s.Now.Add(2 * time.Hour),
 	}
-	if o.Terms != nil {
-		o.Terms(&s.Terms)
+	if terms != nil {
+		terms(&s.Terms)
 	}
 	s.Request = s.Sign("researcher", &s.Terms)
-	return s
 }
 
 // Sign appends e to the named key's chain.
@@ -139,7 +153,7 @@ func (v *Validator) Replace(name string, index int) *Validator {
 // Seal returns v's opening of an attestation, with the request and validator filled in.
 func (v *Validator) Seal(a harmony.Attestation) harmony.Opening {
 	a.Request, a.Validator = cmp.Or(a.Request, v.script.Request.CID), cmp.Or(a.Validator, v.Agent)
-	opening, err := harmony.Seal(a, sha256.Sum256([]byte("nonce of "+v.Name)))
+	opening, err := harmony.Seal(a, nil, sha256.Sum256([]byte("nonce of "+v.Name)))
 	if err != nil {
 		v.script.t.Fatalf("sealing: %v", err)
 	}

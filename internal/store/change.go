@@ -17,7 +17,8 @@ type Change struct {
 	Values []Value
 	// Request is the round that the remaining fields speak of.
 	Request chain.CID
-	// Seal is this node's verdict. It goes in the same change as its Commitment.
+	// Seal is this node's verdict or run. It goes in the same change as the
+	// Commitment or Request that binds it.
 	Seal *harmony.Opening
 	// Follow notes that the node has a part to play in the round.
 	Follow bool

@@ -98,7 +98,7 @@ func (s *Store) OutboxSize() (size int, err error) {
 	return size, err
 }
 
-// Seal returns this node's verdict for a request, or nil.
+// Seal returns what this node has sealed in a round, or nil.
 func (s *Store) Seal(request chain.CID) (*harmony.Opening, error) {
 	data, err := s.get(key(sealKey, request[:]))
 	if data == nil {

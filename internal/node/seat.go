@@ -1,10 +1,8 @@
 package node
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
@@ -143,96 +141,4 @@ func (n *Node) Abstain(ctx context.Context, request chain.CID, reason string) (a
 		return err
 	})
 	return answer, err
-}
-
-// A Verdict is what a validator has to say.
-type Verdict struct {
-	Outcome    harmony.Outcome
-	Confidence harmony.Confidence
-	Observed   *float64
-	harmony.Notes
-	// TimeSpent defaults to the time since the node was seated.
-	TimeSpent time.Duration
-}
-
-func (v Verdict) seal(request chain.CID, validator chain.Agent, spent time.Duration, nonce []byte) (harmony.Opening, error) {
-	opening, err := harmony.Seal(harmony.Attestation{
-		Request: request, Validator: validator,
-		Outcome: v.Outcome, Confidence: v.Confidence, Observed: v.Observed, Notes: v.Notes,
-		TimeSpentSecs: uint64(max(cmp.Or(v.TimeSpent, spent), 0) / time.Second),
-	}, [harmony.NonceSize]byte(nonce))
-	return opening, fault.Invalid.Wrap(err)
-}
-
-// Committed is the answer to a commit. It says nothing of the verdict.
-type Committed struct {
-	Request    chain.CID  `json:"request"`
-	Commitment chain.CID  `json:"commitment"`
-	Hash       chain.Hash `json:"commitment_hash"`
-	RevealBy   chain.Time `json:"reveal_by"`
-	// Repeated says that an earlier call sealed the same verdict.
-	Repeated bool `json:"repeated"`
-	Delivery
-}
-
-// Commit joins a round if need be, and seals a verdict. The node reveals it by
-// itself once the window opens.
-func (n *Node) Commit(ctx context.Context, request chain.CID, v Verdict) (answer Committed, err error) {
-	nonce := make([]byte, harmony.NonceSize)
-	rand.Read(nonce)
-	// A verdict that cannot be sealed must not take a seat first.
-	if _, err := v.seal(request, n.agent, 0, nonce); err != nil {
-		return answer, err
-	}
-	f, err := n.find(ctx, request, unlessComplete)
-	if err != nil {
-		return answer, err
-	}
-	defer n.rounds.release(f.round)
-	if _, err := n.takeSeat(ctx, f.round); err != nil {
-		return answer, fmt.Errorf("nothing was sealed: %w", err)
-	}
-	answer.Request = f.request
-	answer.Delivery, err = n.publish(ctx, f.round, func(s *step) (err error) {
-		commitment := s.SignedBy(n.agent, harmony.KindCommitment)
-		if answer.Repeated = commitment != nil; answer.Repeated {
-			if err = s.checkSameVerdict(v); err == nil {
-				s.resend(commitment)
-			}
-		} else {
-			commitment, err = s.commit(v, nonce)
-		}
-		if err == nil {
-			answer.Commitment, answer.Hash, answer.RevealBy = commitment.CID, s.me.Sealed.Hash(), s.Terms().RevealBy
-		}
-		return err
-	})
-	return answer, err
-}
-
-func (s *step) commit(v Verdict, nonce []byte) (*harmony.Action, error) {
-	opening, err := v.seal(s.request, s.me.Agent, time.Since(s.holding().Since.UTC()), nonce)
-	if err != nil {
-		return nil, err
-	}
-	commitment, err := s.Commit(s.me.Agent, opening, now())
-	if err != nil {
-		return nil, ruleFault(err)
-	}
-	return s.sign(commitment, store.Change{Seal: &opening})
-}
-
-func (s *step) checkSameVerdict(v Verdict) error {
-	if s.me.Sealed == nil {
-		return fault.Invalid.Errorf("this node committed to a verdict that is no longer in its store, and a second commitment would be cheating: restore a later backup")
-	}
-	sealed, err := s.me.Sealed.Read()
-	if err != nil {
-		return err
-	}
-	again, err := v.seal(s.request, s.me.Agent, time.Duration(sealed.TimeSpentSecs)*time.Second, s.me.Sealed.Nonce)
-	if err == nil && !bytes.Equal(again.Attestation, s.me.Sealed.Attestation) {
-		err = fault.Invalid.Errorf("this node has sealed a different verdict for the request, and a sealed verdict cannot be changed")
-	}
-	return err
 }
