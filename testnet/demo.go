@@ -12,53 +12,74 @@ import (
 	"path/filepath"
 	"time"
 
+	"example.org/valid/bundle"
+	"example.org/valid/bundle/logs"
 	"example.org/valid/chain"
 	"example.org/valid/harmony"
 	"example.org/valid/internal/api"
 	"example.org/valid/internal/audit"
-	"example.org/valid/internal/fault"
+	"example.org/valid/internal/runner"
+	"example.org/valid/prml"
 )
 
-// A DemoResult is the auditor's report on the demo's round, and the files left.
+// The files that the demo leaves.
+const (
+	DemoClaim           = "claim.prml.yaml"
+	DemoLinkedClaim     = "claim.linked.prml.yaml"
+	DemoSamples         = "samples.jsonl"
+	DemoBundle          = "bundle.json"
+	DemoDeposit         = "deposit.zip"
+	DemoProof           = "round.proof"
+	DemoTamperedClaim   = "tampered.prml.yaml"
+	DemoTamperedSamples = "tampered.jsonl"
+	DemoTamperedProof   = "tampered.proof"
+)
+
+// A DemoResult is the auditor's report on the demo's round, and where its files are.
 type DemoResult struct {
 	*audit.Report
+	Dir          string `json:"dir"`
 	ProofFile    string `json:"proof_file"`
 	TamperedFile string `json:"tampered_proof_file"`
 }
 
 type demo struct {
 	DemoResult
-	narration  io.Writer
-	steps      int
-	dir        string
+	narrator
 	cluster    *Cluster
 	researcher *Node
 	validators []*Node
 	bystander  *Node
-	request    chain.CID
+	// archive is where the deposit is served.
+	archive string
+
+	study    study
+	manifest *prml.Manifest
+	samples  []byte
+	bundle   *bundle.Bundle
+	request  chain.CID
+	record   *chain.CID
 }
 
-// Demo runs a round among five nodes, verifies it as an auditor, and shows a
-// changed verdict being caught. It leaves the deposit and the proofs in dir.
+// Demo takes a small study from its claim to its record among five nodes,
+// verifies it as an auditor, and tampers with each layer in turn. It leaves its
+// files in dir.
 func Demo(ctx context.Context, dir string, narration io.Writer) (result DemoResult, err error) {
 	root, err := os.MkdirTemp("", "valid-demo-nodes-")
 	if err != nil {
 		return result, err
 	}
-	d := &demo{narration: narration, dir: dir, cluster: &Cluster{Root: root, Network: NewNetwork()}}
+	d := &demo{narrator: narrator{out: narration}, cluster: &Cluster{Root: root, Network: NewNetwork()}, study: newStudy()}
 	defer func() { err = errors.Join(err, d.cluster.Close(), os.RemoveAll(root)) }()
+	d.Dir, d.ProofFile, d.TamperedFile = dir, filepath.Join(dir, DemoProof), filepath.Join(dir, DemoTamperedProof)
 
-	deposit, depositFile := throwDarts(), filepath.Join(dir, "darts.csv")
-	if err := os.WriteFile(depositFile, deposit, 0o644); err != nil {
-		return result, err
-	}
-	archive := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, depositFile) }))
+	archive := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, d.path(DemoDeposit)) }))
 	defer archive.Close()
+	d.archive = archive.URL + "/" + DemoDeposit
 
-	publish := func(ctx context.Context) error {
-		return d.publish(ctx, depositFile, sha256.Sum256(deposit), archive.URL+"/darts.csv")
-	}
-	for _, step := range []func(context.Context) error{d.start, publish, d.validate, d.agree, d.audit, d.tamper} {
+	for _, step := range []func(context.Context) error{
+		d.start, d.register, d.run, d.publish, d.validate, d.agree, d.link, d.audit, d.lowerBar, d.changeSample, d.changeVerdict,
+	} {
 		if err := step(ctx); err != nil {
 			return result, err
 		}
@@ -66,13 +87,12 @@ func Demo(ctx context.Context, dir string, narration io.Writer) (result DemoResu
 	return d.DemoResult, nil
 }
 
-func (d *demo) heading(text string) {
-	d.steps++
-	_, _ = fmt.Fprintf(d.narration, "%d. %s\n", d.steps, text)
-}
+func (d *demo) path(name string) string { return filepath.Join(d.Dir, name) }
 
-func (d *demo) say(format string, args ...any) {
-	_, _ = fmt.Fprintf(d.narration, "   "+format+"\n", args...)
+func (d *demo) save(name string, data []byte) error { return os.WriteFile(d.path(name), data, 0o644) }
+
+func (d *demo) saveLocked(name string, m *prml.Manifest) error {
+	return errors.Join(d.save(name, m.Encode(prml.YAML)), m.WriteLock(d.path(name)))
 }
 
 func (d *demo) name(n *Node) string {
@@ -100,34 +120,80 @@ func (d *demo) start(ctx context.Context) error {
 	return nil
 }
 
-func (d *demo) publish(ctx context.Context, file string, hash chain.Hash, url string) error {
-	d.heading("The researcher asks for three validators. The claim: " + claim + ".")
+func (d *demo) register(ctx context.Context) error {
+	d.step("Before evaluating a small classifier, the researcher locks a claim and registers it.")
+	draft, err := prml.Draft{
+		Metric: "accuracy", Comparator: ">=", Threshold: 0.85, Seed: 42, Producer: "example.org",
+		DatasetID: "three-clusters", DatasetHash: chain.Hash(sha256.Sum256(d.study.testSet)).String(),
+	}.Encode(prml.YAML, time.Now())
+	if err == nil {
+		d.manifest, err = prml.Parse(draft, prml.YAML)
+	}
+	if err != nil {
+		return err
+	}
+	registered, err := d.researcher.Register(ctx, d.manifest)
+	if err != nil {
+		return err
+	}
+	d.say("claim    %s", d.manifest.Bar())
+	d.say("lock     %s, on the disks of %d peers", registered.Lock, registered.Acknowledged)
+	return d.saveLocked(DemoClaim, d.manifest)
+}
+
+func (d *demo) run(ctx context.Context) (err error) {
+	d.step("The researcher runs the evaluation, and bundles its outputs under a Merkle root.")
+	work := d.cluster.Root
+	err = errors.Join(os.WriteFile(filepath.Join(work, testSetFile), d.study.testSet, 0o600), os.WriteFile(filepath.Join(work, modelFile), d.study.model, 0o600))
+	if err == nil {
+		d.samples, err = evaluate(work, *d.manifest.Seed)
+	}
+	if err = errors.Join(err, d.save(DemoSamples, d.samples)); err != nil {
+		return err
+	}
+	d.bundle, err = logs.Build(ctx, d.path(DemoSamples), logs.Options{
+		Model: "nearest-centroid", Task: d.manifest.Dataset.ID, PRMLLock: d.manifest.HexHash(),
+		Means: []bundle.Mean{{Key: d.manifest.Metric, Field: "correct"}},
+	})
+	if err != nil {
+		return err
+	}
+	d.say("result   accuracy %v over %d samples", d.bundle.Metrics[0].Value, d.bundle.Completed)
+	d.say("root     %x", d.bundle.Root)
+	return d.save(DemoBundle, d.bundle.Indented())
+}
+
+func (d *demo) publish(ctx context.Context) error {
+	d.step("The researcher asks for three validators. The request holds the claim, and the bundle sealed.")
+	deposit, err := d.study.archive()
+	if err = errors.Join(err, d.save(DemoDeposit, deposit)); err != nil {
+		return err
+	}
 	submitted, err := d.researcher.Submit(ctx, api.Submission{
-		DataHash: hash.String(), URL: url, Validators: len(d.validators),
-		Discipline: api.Discipline{Type: string(harmony.OtherDiscipline), Content: "Mathematics"},
+		DataHash: chain.Hash(sha256.Sum256(deposit)).String(), URL: d.archive, Validators: len(d.validators),
+		Discipline: api.Discipline{Type: string(harmony.MachineLearning)},
+		Claim:      d.manifest.JSON(), Bundle: d.bundle.Canonical(), ModelHash: chain.Hash(sha256.Sum256(d.study.model)).String(),
 	})
 	if err != nil {
 		return err
 	}
 	d.request = submitted.Request
-	d.say("deposit  %s", file)
-	d.say("SHA-256  %s", hash)
-	d.say("request  %s, on the disks of %d peers", d.request, submitted.Acknowledged)
+	d.say("deposit  %s", submitted.DataHash)
+	d.say("request  %s", d.request)
 	return nil
 }
 
 func (d *demo) validate(ctx context.Context) error {
-	d.heading("Each validator gets a seat, downloads the deposit, redoes the estimate and seals a verdict.")
+	d.step("Each validator gets a seat, fetches the deposit, runs it, and seals a verdict with its own bundle.")
 	for i, validator := range d.validators {
 		joined, err := validator.Join(ctx, d.request)
 		if err != nil {
 			return err
 		}
-		verdict, err := reproduce(ctx, joined.Terms)
+		verdict, err := reproduce(ctx, d.request, &joined.Terms, filepath.Join(d.cluster.Root, fmt.Sprint("work", i)))
 		if err != nil {
 			return err
 		}
-		verdict.Request = d.request.String()
 		committed, err := validator.Commit(ctx, verdict)
 		if err != nil {
 			return err
@@ -144,68 +210,76 @@ func (d *demo) validate(ctx context.Context) error {
 	return nil
 }
 
+// reproduce does a validator's work from the request alone, as `valid run` does.
+func reproduce(ctx context.Context, request chain.CID, terms *harmony.Request, folder string) (verdict api.Commit, err error) {
+	deposit, err := runner.Fetch(ctx, runner.Options{URL: terms.URL, Hash: terms.DataHash, Into: folder, AllowPrivate: true})
+	if err != nil {
+		return verdict, err
+	}
+	model := filepath.Join(deposit.Path, modelFile)
+	modelHash, hashErr := runner.HashFile(ctx, model, nil)
+	manifest, claimErr := terms.Claim.Read()
+	trial, err := runner.NewTrial(request, terms, deposit, model)
+	if err := errors.Join(err, hashErr, claimErr); err != nil {
+		return verdict, err
+	}
+	samples, err := evaluate(deposit.Path, *manifest.Seed)
+	if err = errors.Join(err, os.WriteFile(filepath.Join(trial.Output, DemoSamples), samples, 0o600)); err != nil {
+		return verdict, err
+	}
+	finding, err := trial.Collect(ctx, runner.Results{Mean: "correct"}, nil)
+	if err != nil {
+		return verdict, err
+	}
+	return api.Commit{Request: request.String(), Outcome: string(finding.Proposed), Bundle: finding.Bundle.Canonical(), ModelHash: modelHash.String()}, nil
+}
+
 func (d *demo) agree(ctx context.Context) error {
-	d.heading("With all three sealed, the window opens. The validators reveal, and each node derives the record.")
-	records := map[chain.CID]bool{}
+	d.step("With all three sealed, the window opens. Everyone reveals, and each node derives the record.")
 	for _, n := range d.cluster.Nodes {
 		view, err := n.Wait(ctx, d.request)
-		if err != nil {
+		switch {
+		case err != nil:
 			return err
-		}
-		if view.Record == nil {
+		case view.Record == nil:
 			return fmt.Errorf("the round is still %s at %s", view.Phase, n.Agent)
+		case d.record != nil && *d.record != *view.Record:
+			return errors.New("the nodes derived different records")
 		}
-		records[*view.Record] = true
+		d.record = view.Record
 		d.say("%s  %s", d.name(n), view.Record)
-	}
-	if len(records) != 1 {
-		return errors.New("the nodes derived different records")
 	}
 	return nil
 }
 
+func (d *demo) link(context.Context) error {
+	d.step("The researcher amends the claim to point at the record, and locks the amendment.")
+	linked, err := d.manifest.Link(audit.URNPrefix+d.record.String(), time.Now())
+	if err != nil {
+		return err
+	}
+	d.say("attestation_uri  %s", linked.AttestationURI())
+	return d.saveLocked(DemoLinkedClaim, linked)
+}
+
 func (d *demo) audit(ctx context.Context) error {
-	d.heading("An auditor with no node and no key asks the bystander for the proof.")
+	d.heading("\nAn auditor with no node and no key asks the bystander for the proof.")
 	source, err := audit.Peer(d.bystander.Addr)
 	if err != nil {
 		return err
 	}
-	asked, err := audit.Ask(ctx, d.request, []audit.Source{source})
+	asked, err := audit.Ask(ctx, *d.record, []audit.Source{source})
 	if err != nil {
 		return err
 	}
 	proof := asked.Proof.Encode()
-	d.ProofFile = filepath.Join(d.dir, "round.proof")
-	if err := errors.Join(os.WriteFile(d.ProofFile, proof, 0o644), d.cluster.Close()); err != nil {
+	if err := errors.Join(d.save(DemoProof, proof), d.cluster.Close()); err != nil {
 		return err
 	}
 	if d.Report, err = verifyFile(d.ProofFile); err != nil {
 		return err
 	}
-	d.say("It has %d signed actions in %d bytes. With every node stopped, it verifies: %s, %s.",
-		len(asked.Proof.Actions), len(proof), d.Outcome, d.Agreement)
-	return nil
-}
-
-func (d *demo) tamper(context.Context) error {
-	d.heading("Validator 1 changes its verdict to FailedToReproduce, and signs the change with its own key.")
-	key, err := d.validators[0].Dir.Key()
-	if err != nil {
-		return err
-	}
-	forged, err := ChangeVerdict(d.Proof.Encode(), key, harmony.FailedToReproduce)
-	if err != nil {
-		return err
-	}
-	d.TamperedFile = filepath.Join(d.dir, "tampered.proof")
-	if err := os.WriteFile(d.TamperedFile, forged, 0o644); err != nil {
-		return err
-	}
-	_, caught := verifyFile(d.TamperedFile)
-	if fault.Of(caught) != fault.Tampered {
-		return errors.Join(errors.New("the changed verdict was not caught"), caught)
-	}
-	d.say("Caught: %v", caught)
+	d.say("It has %d actions in %d bytes. With every node stopped, it verifies: %s, %s.", len(asked.Proof.Actions), len(proof), d.Outcome, d.Agreement)
 	return nil
 }
 

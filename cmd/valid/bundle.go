@@ -28,7 +28,7 @@ func bundleAction(do action) action {
 		err := do(ctx, args)
 		_, said := errors.AsType[exit](err)
 		switch {
-		case said:
+		case said, fault.Marked(err):
 			return err
 		case errors.Is(err, context.Canceled):
 			return errors.New("interrupted; nothing was written")
@@ -43,13 +43,21 @@ func bundleAction(do action) action {
 // withBundle makes an action whose first argument is a bundle's file.
 func (c *cli) withBundle(do func(ctx context.Context, b *bundle.Bundle, args []string) error) action {
 	return bundleAction(func(ctx context.Context, args []string) error {
-		b, err := bundle.ReadFile(args[0])
+		b, err := c.readBundle(args[0])
 		if err != nil {
 			return err
 		}
-		c.bundleWarnings(b.Warnings()...)
 		return do(ctx, b, args)
 	})
+}
+
+func (c *cli) readBundle(path string) (*bundle.Bundle, error) {
+	b, err := bundle.ReadFile(path)
+	if err != nil {
+		return nil, fault.Invalid.Wrap(err)
+	}
+	c.bundleWarnings(b.Warnings()...)
+	return b, nil
 }
 
 func (c *cli) bundleWarnings(warnings ...string) {

@@ -16,6 +16,7 @@ import (
 
 func (c *cli) bundleBuildCommand() *cobra.Command {
 	var o logs.Options
+	var claim string
 	out := &outputFlag{noun: "bundle", sameKind: func(path string) bool {
 		b, err := bundle.ReadFile(path)
 		return err == nil && !b.Wrapped // a wrapped file may hold the only copy of its samples
@@ -36,6 +37,13 @@ values, and a flag takes their place.`,
 			return err
 		}
 		o.PRMLLock = strings.ToLower(strings.TrimSpace(o.PRMLLock))
+		if claim != "" {
+			manifest, err := c.lockedManifest(claim)
+			if err != nil {
+				return err
+			}
+			o.PRMLLock = manifest.HexHash()
+		}
 		finish := c.watchLog(&o)
 		b, err := logs.Build(ctx, args[0], o)
 		if finish(); err != nil {
@@ -54,6 +62,8 @@ values, and a flag takes their place.`,
 		return c.deliver(out, b.Indented(), built, built.write)
 	}))
 	addBuildFlags(cmd.Flags(), &o)
+	cmd.Flags().StringVar(&claim, "claim", "", "take --prml-lock from this locked `MANIFEST`")
+	cmd.MarkFlagsMutuallyExclusive("claim", "prml-lock")
 	out.addTo(cmd.Flags())
 	return cmd
 }

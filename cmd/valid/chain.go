@@ -59,7 +59,7 @@ func (c *cli) showChain(ctx context.Context, client *api.Client, args []string) 
 	}
 	return c.result(whole, func(p *page) {
 		for _, link := range whole.Actions {
-			if link.Request == link.CID {
+			if link.Request == link.CID || link.Request.IsZero() {
 				p.line("%d\t%s\t%s\t%s", link.Seq, link.Time, link.Kind, link.CID)
 			} else {
 				p.line("%d\t%s\t%s\t%s  for %s", link.Seq, link.Time, link.Kind, link.CID, link.Request)

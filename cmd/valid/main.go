@@ -97,7 +97,7 @@ no seat, unfinished or lapsed).`,
 		commands []*cobra.Command
 	}{
 		{"Researchers:", []*cobra.Command{c.prmlCommand(), c.bundleCommand(), c.requestCommand(), c.roundCommand()}},
-		{"Validators:", []*cobra.Command{c.requestsCommand(), c.joinCommand(), c.fetchCommand(), c.commitCommand(), c.abstainCommand()}},
+		{"Validators:", []*cobra.Command{c.requestsCommand(), c.joinCommand(), c.fetchCommand(), c.runCommand(), c.commitCommand(), c.abstainCommand()}},
 		{"Auditors:", []*cobra.Command{c.verifyCommand(), c.chainCommand()}},
 		{"Nodes:", []*cobra.Command{c.daemonCommand(), c.idCommand(), c.statusCommand(), c.peersCommand()}},
 		{"Trying it out:", []*cobra.Command{c.demoCommand(), c.testnetCommand()}},

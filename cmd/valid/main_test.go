@@ -33,7 +33,7 @@ func TestScripts(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "take": take, "start": start, "kill9": kill9, "interrupt": interrupt, "nodes": nodes, "flip": flip,
-			"serve": serve,
+			"guide": guide, "serve": serve,
 		},
 	})
 }

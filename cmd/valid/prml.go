@@ -3,8 +3,6 @@ package main
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -18,12 +16,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.org/valid/internal/fault"
+	"example.org/valid/internal/runner"
 	"example.org/valid/prml"
 )
 
 func (c *cli) prmlCommand() *cobra.Command {
 	return parent("prml", "Lock a claim before the run, and check it afterwards",
-		c.prmlInitCommand(), c.prmlLockCommand(), c.prmlHashCommand(), c.prmlVerifyCommand(), c.prmlAttestCommand(), c.prmlChainCommand())
+		c.prmlInitCommand(), c.prmlLockCommand(), c.prmlHashCommand(), c.prmlVerifyCommand(), c.prmlAttestCommand(), c.prmlChainCommand(),
+		c.registerCommand(), c.linkCommand())
 }
 
 // readManifest reads a valid manifest, and says if other tools would refuse it.
@@ -114,22 +114,11 @@ func hashDataset(ctx context.Context, path string) (string, error) {
 	} else if !info.Mode().IsRegular() {
 		return "", fmt.Errorf("--dataset: %s is not a regular file; name the one file or archive that holds the dataset", path)
 	}
-	file, err := os.Open(path)
+	report, finish := progress("Hashing the dataset")
+	defer finish()
+	sum, err := runner.HashFile(ctx, path, report)
 	if err != nil {
 		return "", fmt.Errorf("--dataset: %w", err)
 	}
-	defer func() { _ = file.Close() }()
-	report, finish := progress("Hashing the dataset")
-	defer finish()
-	const step = 16 << 20
-	digest := sha256.New()
-	for done := int64(step); ctx.Err() == nil; done += step {
-		if _, err := io.CopyN(digest, file, step); errors.Is(err, io.EOF) {
-			return hex.EncodeToString(digest.Sum(nil)), nil
-		} else if err != nil {
-			return "", fmt.Errorf("--dataset: %w", err)
-		}
-		report(done, info.Size())
-	}
-	return "", ctx.Err()
+	return sum.String(), nil
 }

@@ -18,8 +18,9 @@ func printReport(p *page, r *audit.Report) {
 	printTerms(p, r.Request, r.Researcher, r.Terms)
 	p.line("network\t%s (%.16s)", r.Network.Name, r.NetworkID)
 
-	printVerdicts(p, "Verdicts:", r.Verdicts)
-	printVerdicts(p, "Revealed, but in no record here:", r.Uncounted)
+	printLayers(p, r)
+	printVerdicts(p, r, "Verdicts:", r.Verdicts)
+	printVerdicts(p, r, "Revealed, but in no record here:", r.Uncounted)
 	if len(r.Warrants) > 0 {
 		p.line("\nProven misbehaviour:")
 	}
@@ -32,13 +33,24 @@ func printReport(p *page, r *audit.Report) {
 	for _, rival := range r.Rivals {
 		p.line("  %s\t%s, %s", rival.Record, rival.Outcome, rival.Agreement)
 	}
-	if r.Record == nil || r.Doubt != nil {
-		return
+	if r.Record != nil && r.Doubt == nil {
+		printAssurance(p, r)
 	}
-	p.line(`
-Proved:
-  All %d actions are signed by their authors, for this request and network.
-  Each verdict is the one that its validator sealed.
+}
+
+// printAssurance keeps what the evidence proves apart from what it only states.
+func printAssurance(p *page, r *audit.Report) {
+	p.line("\nProved:")
+	if r.Claim != nil && r.Claim.Registration != nil {
+		p.line("  The claim was locked and signed before the request, and has not changed.")
+	} else if r.Claim != nil {
+		p.line("  The claim has not changed since the request.")
+	}
+	if r.Run != nil {
+		p.line("  The researcher's bundle was fixed before any verdict. Whoever holds its\n  samples can be challenged on them: `valid bundle challenge`.")
+	}
+	p.line(`  All %d actions are signed by their authors, for this request and network.
+  Each verdict, with its numbers, is the one that its validator sealed.
   The record follows from these verdicts, and most seats' closes cite each.
   So each was sealed before any honest seat revealed, unless somebody signed
   two conflicting actions; this proof shows %s.
@@ -47,6 +59,9 @@ Not proved:
   That the keys are different people. Nobody vouches for them here.
   That the validators ran anything, or did not talk to each other.
   The dates, and whatever the request and the verdicts say in words.`, len(r.Proof.Actions), plural(len(r.Warrants), "conflict"))
+	if r.Claim != nil {
+		p.line("  That the researcher had seen no result before locking the claim.")
+	}
 }
 
 func headline(r *audit.Report) string {
@@ -65,10 +80,17 @@ func headline(r *audit.Report) string {
 	if r.Status == audit.Partial {
 		text += fmt.Sprintf("\nThe record is partial: it lacks %s, which could not change the outcome.", plural(seats-len(r.Verdicts), "verdict"))
 	}
+	contradicted := 0
+	for _, v := range r.Verdicts {
+		contradicted += min(len(v.Contradictions), 1)
+	}
+	if contradicted > 0 {
+		text += fmt.Sprintf("\nIn %s the validator's own numbers contradict it.", plural(contradicted, "verdict"))
+	}
 	return text
 }
 
-func printVerdicts(p *page, title string, verdicts []audit.Verdict) {
+func printVerdicts(p *page, r *audit.Report, title string, verdicts []audit.Verdict) {
 	if len(verdicts) > 0 {
 		p.line("\n%s", title)
 	}
@@ -81,6 +103,7 @@ func printVerdicts(p *page, title string, verdicts []audit.Verdict) {
 			facts = append(facts, strings.ToLower(string(v.Confidence))+" confidence")
 		}
 		p.line("  %s  %s", v.Validator, strings.Join(facts, ", "))
+		printComparison(p, r, v)
 		p.quote(v.Details)
 		for _, deviation := range v.Deviations {
 			p.quote("Deviation: " + deviation)

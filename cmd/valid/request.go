@@ -3,19 +3,23 @@ package main
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"example.org/valid/chain"
+	"example.org/valid/harmony"
 	"example.org/valid/internal/api"
 	"example.org/valid/internal/fault"
 	"example.org/valid/internal/runner"
+	"example.org/valid/prml"
 )
 
 func (c *cli) requestCommand() *cobra.Command {
 	var sub api.Submission
-	var data, discipline string
+	var data, discipline, claim, bundle, model string
 	cmd := c.command(cobra.Command{
 		Use:   "request",
 		Short: "Ask for a deposit to be validated",
@@ -30,10 +34,14 @@ now (14d, 36h) or a date; a date alone means 00:00 UTC.`,
 		if err != nil {
 			return err
 		}
-		if data != "" {
-			if sub.DataHash, err = hashDeposit(ctx, data, sub.DataHash); err != nil {
-				return err
-			}
+		if err := c.bind(&sub, claim, bundle); err != nil {
+			return err
+		}
+		if sub.ModelHash, err = hashFlag(ctx, "--model", model, sub.ModelHash); err != nil {
+			return err
+		}
+		if sub.DataHash, err = hashFlag(ctx, "--data", data, sub.DataHash); err != nil {
+			return err
 		}
 		sub.Discipline.Type, sub.Discipline.Content, _ = strings.Cut(discipline, ":")
 		sub.Panel = nonEmpty(sub.Panel)
@@ -46,6 +54,11 @@ now (14d, 36h) or a date; a date alone means 00:00 UTC.`,
 	flags.StringVar(&data, "data", "", "the deposit: one `FILE`, which is hashed and not uploaded")
 	flags.StringVar(&sub.DataHash, "data-hash", "", "the deposit's SHA-256 in `HEX`, if the file is not here")
 	flags.StringVar(&sub.URL, "url", "", "where validators download the deposit")
+	flags.StringVar(&claim, "claim", "", "the locked PRML `MANIFEST` whose bar validators judge by")
+	flags.StringVar(&bundle, "bundle", "", "your run's attestation bundle, a `FILE`, sealed until the verdicts are open")
+	flags.BoolVar(&sub.OpenBundle, "open-bundle", false, "publish the bundle at once, so that validators can read and copy its root")
+	flags.StringVar(&model, "model", "", "the model: one `FILE`, which is hashed (default the manifest's model.hash)")
+	flags.StringVar(&sub.ModelHash, "model-hash", "", "its SHA-256 in `HEX`, if the file is not here")
 	flags.IntVar(&sub.Validators, "validators", 3, "how many validators, 1 to 64")
 	flags.StringVar(&discipline, "discipline", "", "ComputationalBiology, ClimateScience, SocialScience, Economics, Psychology,\nNeuroscience, MachineLearning, or Other:TEXT (default Other)")
 	flags.StringVar(&sub.Tier, "tier", "", "Basic, Enhanced or Comprehensive (default Basic)")
@@ -78,23 +91,63 @@ func (c *cli) submit(ctx context.Context, client *api.Client, sub api.Submission
 	return c.result(submitted, func(p *page) { p.line("%s", submitted.Request) })
 }
 
-// hashDeposit returns a file's SHA-256, which must be the expected one if given.
-func hashDeposit(ctx context.Context, path, expected string) (string, error) {
+// hashFlag returns, in hex, the SHA-256 of the file that flag names, or else
+// the one stated with flag-hash. If both are given they must agree.
+func hashFlag(ctx context.Context, flag, path, stated string) (string, error) {
+	stated = strings.ToLower(strings.TrimSpace(stated))
+	if path == "" {
+		return stated, checkGiven(flag+"-hash", stated, chain.ParseHash)
+	}
 	report, finish := progress("Hashing")
 	sum, err := runner.HashFile(ctx, path, report)
 	finish()
-	hash := sum.String()
 	switch {
 	case ctx.Err() != nil:
 		return "", ctx.Err()
 	case err != nil:
-		return "", fault.Invalid.Errorf("--data: %w; give the one archive that validators will download", err)
+		return "", fault.Invalid.Errorf("%s: %w; give one file, such as the archive that others download", flag, err)
 	case sum == sha256.Sum256(nil):
-		return "", fault.Invalid.Errorf("--data: %s is empty", path)
-	case expected != "" && !strings.EqualFold(strings.TrimSpace(expected), hash):
-		return "", fault.Invalid.Errorf("%s has the SHA-256 %s, not the one in --data-hash", path, hash)
+		return "", fault.Invalid.Errorf("%s: %s is empty", flag, path)
+	case stated != "" && stated != sum.String():
+		return "", fault.Invalid.Errorf("%s has the SHA-256 %s, not the one in %s-hash", path, sum, flag)
 	}
-	return hash, nil
+	return sum.String(), nil
+}
+
+// bind adds a locked manifest and a bundle, either optional, to a submission,
+// once it has seen that they agree.
+func (c *cli) bind(sub *api.Submission, claimFile, bundleFile string) error {
+	var manifest *prml.Manifest
+	var claim *harmony.Claim
+	var err error
+	if claimFile != "" {
+		if manifest, err = c.lockedManifest(claimFile); err != nil {
+			return err
+		}
+		if claim, err = harmony.NewClaim(manifest); err != nil {
+			return fault.Invalid.Wrap(err)
+		}
+		sub.Claim = claim.Manifest
+	}
+	if bundleFile == "" {
+		return nil
+	}
+	b, err := c.readBundle(bundleFile)
+	if err != nil {
+		return err
+	}
+	run, err := harmony.NewRun(b, claim)
+	if errors.Is(err, harmony.ErrOtherLock) {
+		return fault.Tampered.Errorf("%w. Give the manifest that was locked before this run, or run again", err)
+	} else if err != nil {
+		return fault.Invalid.Wrap(err)
+	}
+	if sub.Bundle = b.Canonical(); claim != nil {
+		if passes, _ := manifest.Passes(*run.Value); !passes {
+			c.note("Your own value, %v, misses the bar (%s). The report will say so, and validators judge by the bar.", *run.Value, manifest.Bar())
+		}
+	}
+	return nil
 }
 
 // nonEmpty drops a list's blank elements, so that --flag "" gives an empty list.

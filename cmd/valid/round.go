@@ -53,6 +53,7 @@ func printRound(p *page, view node.RoundView) {
 		p.line("outcome\t%s, %s", view.Outcome, view.Agreement)
 	}
 	printTerms(p, view.Request, view.Researcher, &view.Terms)
+	printClaim(p, &view.Terms)
 	p.line("commit by\t%s", view.CommitBy)
 	p.line("reveal by\t%s", view.RevealBy)
 
@@ -82,6 +83,9 @@ func printTerms(p *page, request chain.CID, researcher chain.Agent, terms *harmo
 	p.line("request\t%s", request)
 	p.line("deposit\t%s", terms.URL)
 	p.line("SHA-256\t%s", terms.DataHash)
+	if !terms.ModelHash.IsZero() {
+		p.line("model\t%s", terms.ModelHash)
+	}
 	p.line("discipline\t%s (%s tier)", discipline(terms), terms.Tier)
 	if terms.Relayed {
 		p.line("researcher\tunknown; relayed by %s", researcher)
@@ -93,6 +97,23 @@ func printTerms(p *page, request chain.CID, researcher chain.Agent, terms *harmo
 	}
 	if !terms.Convener.IsZero() {
 		p.line("convener\t%s", terms.Convener)
+	}
+}
+
+// printClaim shows what a validator needs of a request's claim.
+func printClaim(p *page, terms *harmony.Request) {
+	if terms.Claim == nil {
+		return
+	}
+	if m, err := terms.Claim.Read(); err == nil {
+		p.line("claim\t%s on %s", m.Bar(), m.Dataset.ID)
+		p.line("lock\t%s", terms.Claim.Lock)
+		if m.Seed != nil {
+			p.line("seed\t%d", *m.Seed)
+		}
+	}
+	if terms.BundleFormat != "" {
+		p.line("bundle format\t%s", terms.BundleFormat)
 	}
 }
 

@@ -15,7 +15,7 @@ func (c *cli) demoCommand() *cobra.Command {
 	var dir string
 	cmd := c.command(cobra.Command{
 		Use:   "demo",
-		Short: "Run and verify a whole round between five nodes on this machine",
+		Short: "Take a small study from claim to record among five nodes, and verify it",
 	}, func(ctx context.Context, _ []string) (err error) {
 		if dir == "" {
 			dir, err = os.MkdirTemp("", "valid-demo-")
@@ -34,12 +34,15 @@ func (c *cli) demoCommand() *cobra.Command {
 		c.note("")
 		return errors.Join(c.result(result, func(p *page) {
 			printReport(p, result.Report)
-			p.line("\nThe proof is in %s. Check both files yourself:", result.ProofFile)
-			p.line("  valid verify %s", result.ProofFile)
-			p.line("  valid verify %s", result.TamperedFile)
+			p.line("\nThe proof is in %s. Check the files yourself:", result.ProofFile)
+			p.line("  cd %s", result.Dir)
+			p.line("  valid verify %s --claim %s --bundle %s", testnet.DemoProof, testnet.DemoLinkedClaim, testnet.DemoBundle)
+			p.line("  valid verify %s --claim %s", testnet.DemoProof, testnet.DemoTamperedClaim)
+			p.line("  valid bundle verify %s %s", testnet.DemoBundle, testnet.DemoTamperedSamples)
+			p.line("  valid verify %s", testnet.DemoTamperedProof)
 		}), judge(result.Report))
 	})
-	cmd.Flags().StringVar(&dir, "out", "", "the `DIR` to leave the deposit and proofs in (default a new temporary one)")
+	cmd.Flags().StringVar(&dir, "out", "", "the `DIR` to leave the files in (default a new temporary one)")
 	return cmd
 }
 

@@ -21,6 +21,7 @@ import (
 func (c *cli) verifyCommand() *cobra.Command {
 	var peers []string
 	var save string
+	var files heldFiles
 	cmd := c.command(cobra.Command{
 		Use:   "verify TARGET",
 		Short: "Verify a record, trusting nobody",
@@ -30,11 +31,15 @@ TARGET is a proof file, a record's URL, or the CID of a record or a request. A
 file needs no network. A URL or --peer needs no node and no key.
 
 Exits 0 if the outcome is Reproduced, 10 if it is anything else, 3 if the
-evidence was tampered with, and 11 if there is no record to verify.`,
+evidence, --claim or --bundle was tampered with, and 11 if there is no record
+that can be relied on.`,
 		Example: `  valid verify round.proof
   valid verify bafkrei… --peer /ip4/192.0.2.7/tcp/4001/p2p/12D3KooW… --save round.proof`,
 		Args: cobra.ExactArgs(1),
 	}, func(ctx context.Context, args []string) error {
+		if err := files.read(c); err != nil {
+			return err
+		}
 		ctx, cancel := c.bounded(ctx)
 		defer cancel()
 		report, err := c.gather(ctx, args[0], peers)
@@ -48,11 +53,25 @@ evidence was tampered with, and 11 if there is no record to verify.`,
 			}
 			c.note("Saved the proof in %s.", save)
 		}
-		return errors.Join(c.result(report, func(p *page) { printReport(p, report) }), judge(report))
+		matches, err := files.match(report)
+		if err != nil {
+			return err
+		}
+		return errors.Join(c.result(verified{report, matches}, func(p *page) {
+			printReport(p, report)
+			matches.print(p, report)
+		}), judge(report))
 	})
 	cmd.Flags().StringArrayVar(&peers, "peer", nil, "a node to ask, by `MULTIADDR` or URL; repeatable")
 	cmd.Flags().StringVar(&save, "save", "", "write the proof to this `FILE`")
+	cmd.Flags().StringVar(&files.claimPath, "claim", "", "check that this `MANIFEST`, linked or not, is the claim that was validated")
+	cmd.Flags().StringVar(&files.bundlePath, "bundle", "", "check that this `FILE` is the researcher's bundle, or a validator's")
 	return cmd
+}
+
+type verified struct {
+	*audit.Report
+	matches
 }
 
 // judge returns the error that gives a report its exit code.
@@ -64,6 +83,7 @@ func judge(report *audit.Report) error {
 }
 
 func (c *cli) gather(ctx context.Context, target string, peers []string) (*audit.Report, error) {
+	target = strings.TrimPrefix(target, audit.URNPrefix)
 	var sources []audit.Source
 	for _, peer := range peers {
 		source, err := audit.Peer(strings.TrimSpace(peer))

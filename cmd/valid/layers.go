@@ -1,0 +1,91 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"example.org/valid/harmony"
+	"example.org/valid/internal/audit"
+)
+
+// printLayers shows the claim and the researcher's run that a round is bound to.
+func printLayers(p *page, r *audit.Report) {
+	if c := r.Claim; c != nil {
+		p.line("\nClaim (PRML):")
+		p.line("  bar\t%s", c.Bar)
+		p.line("  lock\t%s, intact", c.Lock)
+		if c.Amends != "" {
+			p.line("  amends\t%s, whose bar is not shown here", c.Amends)
+		}
+		if c.Registration == nil {
+			p.line("  registered\tno: nothing shows that the lock is older than the request")
+		} else {
+			p.line("  registered\tbefore the request, and dated %s", c.Registered)
+		}
+	}
+	if r.Run == nil {
+		return
+	}
+	p.line("\nThe researcher's run (attestation bundle):")
+	run := r.Run
+	if run.Bundled == nil {
+		p.line("  Still sealed on this evidence. The researcher's node opens it once the verdicts are open.")
+		return
+	}
+	if run.Value != nil {
+		p.line("  value\t%v%s", *run.Value, either(run.PassesBar, ", which clears the bar", ", which MISSES the bar"))
+	}
+	p.line("  samples\t%s", samples(&run.Run))
+	p.line("  outputs root\t%s", run.Root)
+	p.line("  bundle hash\t%s (%s)", run.BundleHash, run.Format)
+	if r.Claim != nil {
+		p.line("  names the lock\t%s", either(&run.Locked, "yes, so it was built after the claim was locked", "no"))
+	}
+	p.line("  sealed\t%s", either(&run.WasSealed, "until the reveal window opened", "no: validators could read its root"))
+	for _, contradiction := range run.Contradictions {
+		p.line("  CONTRADICTED\t%s", contradiction)
+	}
+}
+
+func samples(run *harmony.Run) string {
+	if run.Completed == run.Total {
+		return fmt.Sprint(run.Completed)
+	}
+	return fmt.Sprintf("only %d of %d", run.Completed, run.Total)
+}
+
+// printComparison sets one verdict against the bar and the researcher's run.
+func printComparison(p *page, r *audit.Report, v audit.Verdict) {
+	var facts []string
+	if r.Claim != nil {
+		facts = append(facts, either(v.PassesBar, "clears the bar", "misses the bar", "no observed value"))
+	}
+	switch {
+	case v.Run != nil && v.SameRoot == nil:
+		facts = append(facts, fmt.Sprintf("outputs root %.16s (%s samples), not comparable", v.Run.Root, samples(&v.Run.Run)))
+	case v.Run != nil && !*v.SameRoot:
+		facts = append(facts, fmt.Sprintf("other outputs than the researcher (%s samples)", samples(&v.Run.Run)))
+	case r.Run != nil:
+		facts = append(facts, either(v.SameRoot, "same outputs as the researcher", "", "no bundle"))
+	}
+	if !r.Terms.ModelHash.IsZero() {
+		facts = append(facts, either(v.SameModel, "same model", "ANOTHER MODEL", "model not stated"))
+	}
+	if len(facts) > 0 {
+		p.line("      %s", strings.Join(facts, "; "))
+	}
+	for _, contradiction := range v.Contradictions {
+		p.line("      CONTRADICTED: %s", contradiction)
+	}
+}
+
+// either words a finding that is true, false, or unknown.
+func either(finding *bool, yes, no string, unknown ...string) string {
+	switch {
+	case finding == nil:
+		return strings.Join(unknown, "")
+	case *finding:
+		return yes
+	}
+	return no
+}
