@@ -58,7 +58,7 @@ func (b *Bundle) ClaimHash() [32]byte {
 }
 
 func (b *Bundle) hashWithout(keys ...string) [32]byte {
-	return sha256.Sum256(b.members.without(keys...).appendTo(nil))
+	return sha256.Sum256(b.members.without(keys...).text())
 }
 
 // MetaString returns a string member of meta, or "".

@@ -124,7 +124,7 @@ func FuzzParse(f *testing.F) {
 		if b, err := Parse(data); err == nil {
 			expect.Equal(t, hashesOf(expect.OK(Parse(b.Canonical()))(t)), hashesOf(b))
 			expect.Equal(t, hashesOf(expect.OK(Parse(b.Indented()))(t)), hashesOf(b))
-			expect.Equal(t, bytes.Equal(b.members.appendTo(nil), b.Canonical()), true)
+			expect.Equal(t, bytes.Equal(b.members.text(), b.Canonical()), true)
 		}
 	})
 }

@@ -30,9 +30,9 @@ func (o object) withoutNull(keys ...string) object {
 	return slices.DeleteFunc(o, func(m member) bool { return string(m.value) == "null" && slices.Contains(keys, m.key) })
 }
 
-// appendTo writes the members in order, which leaves a canonical object canonical.
-func (o object) appendTo(dst []byte) []byte {
-	dst = append(dst, '{')
+// text writes the members in order, which leaves a canonical object canonical.
+func (o object) text() []byte {
+	dst := []byte{'{'}
 	for i, m := range o {
 		if i > 0 {
 			dst = append(dst, ',')
@@ -42,15 +42,11 @@ func (o object) appendTo(dst []byte) []byte {
 	return append(dst, '}')
 }
 
-// canonicalize returns a JSON text in canonical form, parsed.
-func canonicalize(text []byte, maxDepth int) (pyjson.Value, error) {
-	parser := &pyjson.Parser{MaxDepth: maxDepth}
-	v, err := parser.Parse(text)
+// canonicalize returns a JSON text in the form of RFC 8785. A depth of zero is the parser's own limit.
+func canonicalize(text []byte, maxDepth int) ([]byte, error) {
+	v, err := (&pyjson.Parser{MaxDepth: maxDepth}).Parse(text)
 	if err != nil {
-		return v, err
+		return nil, err
 	}
-	if text, err = v.AppendCanonical(nil); err != nil {
-		return v, err
-	}
-	return parser.Parse(text)
+	return v.AppendCanonical(nil)
 }

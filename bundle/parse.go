@@ -69,16 +69,13 @@ func isFlat(v pyjson.Value) bool {
 }
 
 func fromText(text []byte) (*Bundle, error) {
-	received, err := canonicalize(text, MaxDepth)
+	received, err := withinLimits(text)
 	if err != nil {
 		return nil, err
 	}
-	v, err := canonicalize(plainShape(received), MaxDepth)
+	v, err := withinLimits(plainShape(received))
 	if err != nil {
 		return nil, err
-	}
-	if len(v.Raw()) > MaxSize {
-		return nil, fmt.Errorf("the bundle is larger than the limit of %d MiB; move bulk out of meta", MaxSize>>20)
 	}
 	b := &Bundle{canonical: v.Raw(), members: objectOf(v), metaStrings: map[string]string{}}
 	for _, read := range []func(pyjson.Value) error{b.readNames, b.readCommitment, b.readMetrics, b.readOptional} {
@@ -93,6 +90,18 @@ func fromText(text []byte) (*Bundle, error) {
 	return b, nil
 }
 
+// withinLimits returns a bundle's JSON in canonical form, parsed.
+func withinLimits(text []byte) (pyjson.Value, error) {
+	text, err := canonicalize(text, MaxDepth)
+	if err != nil {
+		return pyjson.Value{}, err
+	}
+	if len(text) > MaxSize {
+		return pyjson.Value{}, fmt.Errorf("the bundle is larger than the limit of %d MiB; move bulk out of meta", MaxSize>>20)
+	}
+	return pyjson.Parse(text)
+}
+
 var (
 	requiredKeys       = []string{"format_version", "model_id", "task_id", "generated_at", "metrics", "samples", "outputs_merkle_root"}
 	optionalKeys       = []string{"repo_commit", "harness_version", "command", "prml_lock_hash", "meta"}
@@ -105,13 +114,13 @@ func plainShape(v pyjson.Value) []byte {
 	o := objectOf(v).withoutNull(optionalKeys...)
 	if isFlat(v) {
 		counts := object{{"completed", v.Get("samples_completed").Raw()}, {"total", v.Get("samples_total").Raw()}}
-		o = append(o.without("samples_completed", "samples_total"), member{"samples", counts.appendTo(nil)})
+		o = append(o.without("samples_completed", "samples_total"), member{"samples", counts.text()})
 	}
 	var metrics [][]byte
 	for metric := range v.Get("metrics").Items() {
-		metrics = append(metrics, objectOf(metric).withoutNull(optionalMetricKeys...).appendTo(nil))
+		metrics = append(metrics, objectOf(metric).withoutNull(optionalMetricKeys...).text())
 	}
-	return append(o.without("metrics"), member{"metrics", fmt.Appendf(nil, "[%s]", bytes.Join(metrics, []byte(",")))}).appendTo(nil)
+	return append(o.without("metrics"), member{"metrics", fmt.Appendf(nil, "[%s]", bytes.Join(metrics, []byte(",")))}).text()
 }
 
 func (b *Bundle) readNames(v pyjson.Value) error {

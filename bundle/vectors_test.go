@@ -88,7 +88,7 @@ func TestCanonicalSamples(t *testing.T) {
 		if refuse := c.Error != "" || c.Name == "duplicate_key"; refuse != (err != nil) {
 			t.Errorf("%s: error %v", c.Name, err)
 		} else if !refuse {
-			expect.Equal(t, string(v.Raw()), c.Canonical)
+			expect.Equal(t, string(v), c.Canonical)
 			expect.Equal(t, inHex(expect.OK(V1.Leaf([]byte(c.Input)))(t)), c.Old)
 			expect.Equal(t, inHex(expect.OK(V2.Leaf([]byte(c.Input)))(t)), c.New)
 		}

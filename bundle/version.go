@@ -35,7 +35,7 @@ func (v Version) Leaf(sample []byte) ([32]byte, error) {
 	if err != nil {
 		return [32]byte{}, err
 	}
-	return v.CanonicalLeaf(canonical.Raw()), nil
+	return v.CanonicalLeaf(canonical), nil
 }
 
 // CanonicalLeaf is Leaf for a sample that is already in the form of RFC 8785.

@@ -108,6 +108,7 @@ func TestBadSamples(t *testing.T) {
 		{"s.jsonl", `{"score":1}` + "\n{}", `line 2: there is no field "score"`},
 		{"s.jsonl", strings.Repeat("[", 5000), "nested too deeply"},
 		{"s.jsonl", "\xff\xfe{\x00}\x00", "save the file as UTF-8"},
+		{"s.jsonl", "[\n1]", "each line must hold one whole JSON value"},
 		{"s.jsonl", "\n", "no samples"},
 		{"s.json", "[\n{\"score\":1},\n{\n\"score\":}]", "s.json: line 4: "},
 		{"s.json", "", "empty"},

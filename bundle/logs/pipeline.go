@@ -16,7 +16,7 @@ const (
 	batchRecords = 2048
 	// flightBytes bounds the records that are read but not yet hashed, whatever
 	// the number of cores. A larger record goes through alone.
-	flightBytes = 48 << 20
+	flightBytes = 64 << 20
 	maxWorkers  = 8
 )
 

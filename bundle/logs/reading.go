@@ -3,6 +3,7 @@ package logs
 import (
 	"context"
 	"fmt"
+	"maps"
 
 	"example.org/valid/bundle"
 )
@@ -68,9 +69,7 @@ func (r *reading) addAll(ctx context.Context, samples feed, shape shaper) error 
 		}
 		r.tree.Add(l.digest)
 	})
-	for index, text := range texts {
-		r.disclosed[index] = text
-	}
+	maps.Copy(r.disclosed, texts)
 	return err
 }
 

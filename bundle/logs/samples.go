@@ -3,6 +3,7 @@ package logs
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 
 	"example.org/valid/bundle/internal/pyjson"
@@ -19,16 +20,25 @@ func (r *reading) readLines(ctx context.Context, path string) error {
 
 func (r *reading) addLines(ctx context.Context, path string, shape shaper) error {
 	return r.meter.stream(ctx, path, func(s *pyjson.Stream) error {
-		return r.addAll(ctx, func(p *pipeline) error {
-			for {
-				if err := p.addText(s.AppendLine); errors.Is(err, io.EOF) {
-					return nil
-				} else if err != nil {
-					return err
-				}
-			}
-		}, shape)
+		err := r.addAll(ctx, lines(s), shape)
+		if pyjson.IsSyntax(err) {
+			return fmt.Errorf("%w; each line must hold one whole JSON value, and end in LF or CRLF", err)
+		}
+		return err
 	})
+}
+
+// lines feeds the rest of s, a line at a time.
+func lines(s *pyjson.Stream) feed {
+	return func(p *pipeline) error {
+		for {
+			if err := p.addText(s.AppendLine); errors.Is(err, io.EOF) {
+				return nil
+			} else if err != nil {
+				return err
+			}
+		}
+	}
 }
 
 // readArray reads a file that is one array of samples.

@@ -84,19 +84,22 @@ func addBuildFlags(flags *pflag.FlagSet, o *logs.Options) {
 	flags.StringVar(&o.RepoCommit, "repo-commit", "", "the `COMMIT` of the evaluation's code")
 	flags.StringVar(&o.HarnessVersion, "harness-version", "", "the harness and its `VERSION`")
 	flags.StringVar(&o.Command, "command", "", "the `COMMAND` that ran the evaluation")
-	setMeta := func(key string, value any) error {
+	setMeta := func(key string, value any) {
 		if o.Meta == nil {
 			o.Meta = map[string]any{}
 		}
 		o.Meta[key] = value
-		return nil
 	}
-	flags.Var(pairFlag(func(key, text string) error { return setMeta(key, text) }), "meta", "a member of meta whose value is a string (repeatable)")
+	flags.Var(pairFlag(func(key, text string) error {
+		setMeta(key, text)
+		return nil
+	}), "meta", "a member of meta whose value is a string (repeatable)")
 	flags.Var(pairFlag(func(key, text string) error {
 		if !json.Valid([]byte(text)) {
 			return errors.New("the value is not JSON; use --meta for a string")
 		}
-		return setMeta(key, json.RawMessage(text))
+		setMeta(key, json.RawMessage(text))
+		return nil
 	}), "meta-json", "a member of meta whose value is JSON (repeatable)")
 	flags.StringVar(&o.PRMLLock, "prml-lock", "", "the hash of the PRML manifest that the run was locked under, in `HEX`")
 	flags.StringVar((*string)(&o.FormatVersion), "format-version", string(bundle.V2), "the `VERSION`: v1, v1.1, v1.2 or v2")

@@ -115,7 +115,10 @@ func (p *Parser) value(i, depth int) int {
 }
 
 func (p *Parser) push(kind Kind, start, end int, escaped bool) int {
-	p.tokens = append(p.tokens, token{uint32(start), uint32(end), uint32(len(p.tokens) + 1), kind, escaped})
+	// Filling the token in place is faster than copying one in.
+	p.tokens = append(p.tokens, token{})
+	t := &p.tokens[len(p.tokens)-1]
+	t.start, t.end, t.next, t.kind, t.escaped = uint32(start), uint32(end), uint32(len(p.tokens)), kind, escaped
 	return end
 }
 
@@ -302,8 +305,11 @@ func OnLine(line int, err error) error {
 	if syntax, ok := errors.AsType[*syntaxError](err); ok {
 		return &syntaxError{line + syntax.line - 1, syntax.problem}
 	}
-	return &syntaxError{line, err.Error()}
+	return fmt.Errorf("line %d: %w", line, err)
 }
+
+// IsSyntax reports whether err is about text that is not JSON.
+func IsSyntax(err error) bool { return errors.As(err, new(*syntaxError)) }
 
 func tooLarge(limit int) error {
 	return fmt.Errorf("the JSON is larger than the limit of %d MiB", limit>>20)

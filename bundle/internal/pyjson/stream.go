@@ -178,9 +178,10 @@ func (e *extent) advance(chunk []byte) (n int, complete bool) {
 			if i = skipPlain(chunk, i); i == len(chunk) {
 				break
 			}
-			if chunk[i] == '\\' {
+			switch chunk[i] {
+			case '\\':
 				i++
-			} else if chunk[i] == '"' {
+			case '"':
 				if e.inString = false; e.depth == 0 {
 					return i + 1, true
 				}

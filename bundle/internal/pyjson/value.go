@@ -16,11 +16,13 @@ type Value struct {
 	index uint32
 }
 
-func (v Value) token() token {
+var missing token
+
+func (v Value) token() *token {
 	if v.p == nil {
-		return token{}
+		return &missing
 	}
-	return v.p.tokens[v.index]
+	return &v.p.tokens[v.index]
 }
 
 // Kind returns the value's type.
@@ -120,7 +122,10 @@ func (v Value) Or(other Value) Value {
 func (v Value) Items() iter.Seq[Value] {
 	return func(yield func(Value) bool) {
 		if t := v.token(); t.kind == Array {
-			for i := v.index + 1; i < t.next && yield(Value{v.p, i}); i = v.p.tokens[i].next {
+			for i := v.index + 1; i < t.next; i = v.p.tokens[i].next {
+				if !yield(Value{v.p, i}) {
+					return
+				}
 			}
 		}
 	}
@@ -138,7 +143,10 @@ func (v Value) First() Value {
 func (v Value) Members() iter.Seq2[Value, Value] {
 	return func(yield func(key, value Value) bool) {
 		if t := v.token(); t.kind == Object {
-			for i := v.index + 1; i < t.next && yield(Value{v.p, i}, Value{v.p, i + 1}); i = v.p.tokens[i+1].next {
+			for i := v.index + 1; i < t.next; i = v.p.tokens[i+1].next {
+				if !yield(Value{v.p, i}, Value{v.p, i + 1}) {
+					return
+				}
 			}
 		}
 	}
