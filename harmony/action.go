@@ -14,19 +14,20 @@ import (
 // ahead of the receiver's clock.
 var ErrFromFuture = errors.New("it is dated in the future: check both clocks")
 
-// An Action is a signed action with its entry decoded. It must not be modified.
+// An Action is an action with its entry decoded. It must not be modified.
 type Action struct {
 	*chain.Action
 	Body Entry
 	// Round is the CID of the request that the action belongs to, or zero.
 	Round chain.CID
-	// Enclosed is the action that this one carries whole: a request's Registration.
+	// Enclosed is the action that this one carries whole: a request's
+	// Registration, or the Credential of an Offer or a Revocation.
 	Enclosed *Action
 }
 
 // kinds is ordered so that an entry refers only to earlier kinds, or, for a
 // Seat, to its author's earlier Seat.
-var kinds = []chain.Kind{KindRequest, KindOffer, KindAbstention, KindSeat, KindCommitment, KindClose, KindReveal, KindResult}
+var kinds = []chain.Kind{KindRequest, KindOffer, KindAbstention, KindSeat, KindCommitment, KindClose, KindReveal, KindResult, KindPulse, KindWarrant}
 
 func newEntry(kind chain.Kind) Entry {
 	switch kind {
@@ -48,6 +49,14 @@ func newEntry(kind chain.Kind) Entry {
 		return new(Disclosure)
 	case KindRegistration:
 		return new(Registration)
+	case KindCredential:
+		return new(Credential)
+	case KindRevocation:
+		return new(Revocation)
+	case KindPulse:
+		return new(Pulse)
+	case KindWarrant:
+		return new(Warrant)
 	}
 	return nil
 }
@@ -58,7 +67,8 @@ func Encode(e Entry) []byte { return canon.Marshal(e) }
 // Rules are a Network made ready to check actions against.
 type Rules struct {
 	Network
-	id chain.Hash
+	id       chain.Hash
+	timeLock timeLock
 }
 
 // NewRules checks n and returns its rules.
@@ -66,19 +76,23 @@ func NewRules(n Network) (*Rules, error) {
 	if err := n.Check(); err != nil {
 		return nil, err
 	}
-	return &Rules{Network: n, id: n.ID()}, nil
+	return &Rules{Network: n, id: n.ID(), timeLock: n.Beacon}, nil
 }
 
 // ID returns the hash that names the network.
 func (n *Rules) ID() chain.Hash { return n.id }
 
 // Parse reads an action from anyone: it checks the signature, then does as Read.
-func (n *Rules) Parse(data []byte) (*Action, error) {
-	signed, err := chain.Parse(data)
+func (n *Rules) Parse(data []byte) (*Action, error) { return n.read(open(data, chain.Parse)) }
+
+// Decode is Parse without the signature check, for a node's own store.
+func (n *Rules) Decode(data []byte) (*Action, error) { return n.read(open(data, chain.Decode)) }
+
+func (n *Rules) read(a *chain.Action, err error) (*Action, error) {
 	if err != nil {
 		return nil, err
 	}
-	return n.Read(signed)
+	return n.Read(a)
 }
 
 // Read decodes an action's entry and applies every rule that needs no other
@@ -105,10 +119,29 @@ func (n *Rules) decode(a *Action) (err error) {
 	if err := a.Body.check(); err != nil {
 		return err
 	}
-	if request, ok := a.Body.(*Request); ok {
+	if _, isFact := a.Body.(fact); isFact == a.Signed() {
+		return errors.New("a pulse or warrant has no author, and any other action has one")
+	}
+	switch body := a.Body.(type) {
+	case fact:
+		a.Time, err = body.prove(n)
+	case *Request:
 		a.Round = a.CID
-		a.Enclosed, err = n.registrationOf(a.Header, request)
-		return errors.Join(err, request.checkSigned(a.Header, n.Network))
+		a.Enclosed, err = n.registrationOf(a.Header, body)
+		err = errors.Join(err, body.checkSigned(a.Header, n.Network))
+	case *Offer:
+		if a.Enclosed, err = n.enclosed(body.Credential, KindCredential); a.Enclosed != nil && a.Credential().Subject != a.Author {
+			err = errors.New("its credential is another key's")
+		}
+	case *Revocation:
+		if a.Enclosed, err = n.enclosed(body.Credential, KindCredential); err == nil && (a.Enclosed == nil || a.Enclosed.Author != a.Author) {
+			err = errors.New("only its issuer revokes a credential")
+		}
+	case *Commitment:
+		err = n.checkEscrow(body)
+	}
+	if err != nil {
+		return err
 	}
 	if refs := a.Body.refs(); len(refs) > 0 {
 		a.Round = refs[0]

@@ -58,7 +58,8 @@ type Notes struct {
 type Opening struct {
 	Attestation []byte `msgpack:"attestation,omitempty"`
 	Nonce       []byte `msgpack:"nonce,omitempty"`
-	// Report holds the Notes that the attestation names by hash, if any.
+	// Report holds the Notes that the attestation names by hash. Like Bundle, it
+	// is too long for an escrow, so a verdict stands without it.
 	Report []byte `msgpack:"report,omitempty"`
 	// Bundle is the canonical bundle of the attestation's Run, if it fits.
 	Bundle []byte `msgpack:"bundle,omitempty"`
@@ -94,7 +95,7 @@ func (o Opening) Read() (*Attestation, error) {
 	if err := canon.Unmarshal(o.Attestation, a); err != nil {
 		return nil, fmt.Errorf("the attestation: %w", err)
 	}
-	if len(o.Report) > 0 || !a.Report.IsZero() {
+	if len(o.Report) > 0 {
 		if a.Report != sha256.Sum256(o.Report) || a.Details != "" || len(a.Deviations) > 0 {
 			return nil, errors.New("the report is not the one that the attestation names in place of its notes")
 		}
@@ -131,10 +132,17 @@ func Open(reveal, commitment *Action) (*Attestation, error) {
 		return nil, fmt.Errorf("%w: %s is not its commitment", ErrNoOpening, commitment.CID)
 	case reveal.Author != commitment.Author || r.Request != c.Request:
 		return nil, fmt.Errorf("%w: the commitment is from another author or round", ErrNoOpening)
-	case r.Hash() != c.Hash:
-		return nil, fmt.Errorf("%w: SHA-256(attestation ‖ nonce) is %s, but %s was sealed", ErrNoOpening, r.Hash(), c.Hash)
 	}
-	a, err := r.Read()
+	return r.opens(commitment)
+}
+
+// opens returns the verdict, if o is an opening of the commitment.
+func (o Opening) opens(commitment *Action) (*Attestation, error) {
+	c := commitment.Body.(*Commitment)
+	if o.Hash() != c.Hash {
+		return nil, fmt.Errorf("%w: SHA-256(attestation ‖ nonce) is %s, but %s was sealed", ErrNoOpening, o.Hash(), c.Hash)
+	}
+	a, err := o.Read()
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNoOpening, err)
 	}

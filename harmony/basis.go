@@ -2,6 +2,7 @@ package harmony
 
 import (
 	"crypto/sha256"
+	"slices"
 
 	"example.org/valid/chain"
 )
@@ -21,8 +22,20 @@ func basis(kind string, subject []byte) chain.Hash {
 // ranked after all that it refers to.
 func RoundBasis(request chain.CID) chain.Hash { return basis("round", request[:]) }
 
-// AgentBasis names an agent's chain, ranked by seq.
+// An agent's basis has three ranges of ranks. Its chain comes first, by seq.
+const (
+	// RequestsRank is where its requests are listed again, by date, so that they
+	// can be had without the rest of its chain.
+	RequestsRank uint64 = 1 << 59
+	// WarrantsRank is where the warrants against it start.
+	WarrantsRank uint64 = 1 << 60
+)
+
+// AgentBasis names an agent's chain, its requests and the warrants against it.
 func AgentBasis(agent chain.Agent) chain.Hash { return basis("agent", agent[:]) }
+
+// CredentialBasis names the revocations of a credential.
+func CredentialBasis(credential chain.CID) chain.Hash { return basis("credential", credential[:]) }
 
 // DataBasis names the requests for a deposit, ranked by date.
 func DataBasis(dataHash chain.Hash) chain.Hash { return basis("data", dataHash[:]) }
@@ -44,7 +57,13 @@ func (a *Action) RoundFiling() Filing { return Filing{RoundBasis(a.Round), a.ran
 // Listings are the action's filings apart from its round. Their holders need
 // not hold the round.
 func (a *Action) Listings() []Filing {
-	filings := []Filing{{AgentBasis(a.Author), a.Seq}}
+	var filings []Filing
+	if a.Signed() {
+		filings = append(filings, Filing{AgentBasis(a.Author), a.Seq})
+	}
+	if charge, ok := a.ChargeFiling(); ok {
+		filings = append(filings, charge)
+	}
 	if claim := a.Claim(); claim != nil {
 		filings = append(filings, Filing{ClaimBasis(claim.ID), uint64(a.Time)})
 	}
@@ -52,11 +71,31 @@ func (a *Action) Listings() []Filing {
 		filings = append(filings,
 			Filing{DataBasis(request.DataHash), uint64(a.Time)},
 			Filing{DisciplineBasis(request.Discipline), uint64(request.CommitBy)})
+		if !request.Relayed {
+			filings = append(filings, Filing{AgentBasis(a.Author), RequestsRank + uint64(a.Time)})
+		}
 		if !request.Convener.IsZero() {
 			filings = append(filings, Filing{ConvenerBasis(request.Convener), uint64(request.CommitBy)})
 		}
 	}
 	return filings
+}
+
+// ChargeFiling is where a Warrant or a Revocation is listed. One there says as
+// much as any number would.
+func (a *Action) ChargeFiling() (Filing, bool) {
+	switch body := a.Body.(type) {
+	case *Warrant:
+		return OffenceFiling(body.Agent, body.Offence), true
+	case *Revocation:
+		return Filing{CredentialBasis(a.Enclosed.CID), 0}, true
+	}
+	return Filing{}, false
+}
+
+// OffenceFiling is where the warrants of one offence by one agent are listed.
+func OffenceFiling(agent chain.Agent, offence Offence) Filing {
+	return Filing{AgentBasis(agent), WarrantsRank + uint64(slices.Index(offences, offence))}
 }
 
 // Filings are all the places where the action is listed.

@@ -12,7 +12,10 @@ type Verdict struct {
 	Opening Opening
 	Seat    int
 	// Commitment and Reveal are the actions that sealed and opened the verdict.
+	// Reveal is zero if its escrow did.
 	Commitment, Reveal chain.CID
+	// Offer is how its validator joined, with any credential.
+	Offer *Action
 	// CitedBy lists, in seat order, the panel's holders whose Closes cite it.
 	CitedBy []chain.Agent
 }
@@ -122,14 +125,17 @@ func (r *Round) count(p panel) count {
 
 	result := count{exhausted: true}
 	for seat, commitments := range counted {
-		switch {
-		case len(commitments) > 1:
-			// A holder with two counted commitments gives no verdict.
-		case len(commitments) == 1 && r.revealOf(commitments[0]) != nil:
-			verdict := r.revealOf(commitments[0]).opened()
-			verdict.CitedBy = p.holders(citers[verdict.Commitment])
-			result.verdicts = append(result.verdicts, verdict)
-		case r.isMajority(mostCited[seat] + unclosed):
+		if len(commitments) > 1 {
+			continue // a holder with two counted commitments gives no verdict
+		}
+		if len(commitments) == 1 {
+			if verdict, ok := r.verdictOf(commitments[0]); ok {
+				verdict.CitedBy = p.holders(citers[verdict.Commitment])
+				result.verdicts = append(result.verdicts, verdict)
+				continue
+			}
+		}
+		if r.isMajority(mostCited[seat] + unclosed) {
 			result.exhausted = false
 		}
 	}
@@ -156,8 +162,13 @@ func (p panel) holders(seats seatSet) []chain.Agent {
 	return holders
 }
 
-// opened returns the verdict that a Reveal holds.
-func (e *evidence) opened() Verdict {
-	reveal := e.Body.(*Reveal)
-	return Verdict{Attestation: e.verdict, Opening: reveal.Opening, Seat: e.seat, Commitment: reveal.Commitment, Reveal: e.CID}
+// verdictOf returns what a commitment sealed, if a Reveal or its escrow has opened it.
+func (r *Round) verdictOf(c *evidence) (v Verdict, opened bool) {
+	v = Verdict{Seat: c.seat, Commitment: c.CID, Offer: c.offer}
+	if reveal := r.revealOf(c); reveal != nil {
+		v.Attestation, v.Opening, v.Reveal = reveal.verdict, reveal.Body.(*Reveal).Opening, reveal.CID
+	} else if c.unlocked != nil {
+		v.Attestation, v.Opening = c.unlocked.verdict, c.unlocked.opening
+	}
+	return v, v.Attestation != nil
 }

@@ -17,10 +17,16 @@ const (
 	KindClose      chain.Kind = "close"
 	KindReveal     chain.Kind = "reveal"
 	KindResult     chain.Kind = "result"
+	KindPulse      chain.Kind = "pulse"
+	KindWarrant    chain.Kind = "warrant"
 )
 
-// KindRegistration is the kind of a Registration, which is in no round.
-const KindRegistration chain.Kind = "registration"
+// The kinds of action that are in no round.
+const (
+	KindRegistration chain.Kind = "registration"
+	KindCredential   chain.Kind = "credential"
+	KindRevocation   chain.Kind = "revocation"
+)
 
 // An Entry is what an action says.
 type Entry interface {
@@ -37,6 +43,8 @@ type Entry interface {
 // it fills the seat reserved for it.
 type Offer struct {
 	Request chain.CID `msgpack:"request"`
+	// Credential is the signed action that vouches for the author.
+	Credential []byte `msgpack:"credential,omitempty"`
 }
 
 // Kind implements Entry.
@@ -91,6 +99,8 @@ type Commitment struct {
 	Grant chain.CID `msgpack:"grant"`
 	// Hash is SHA-256(attestation ‖ nonce).
 	Hash chain.Hash `msgpack:"hash"`
+	// Escrow is the same bytes, time-locked until reveal_by.
+	Escrow []byte `msgpack:"escrow,omitempty"`
 }
 
 // Kind implements Entry.

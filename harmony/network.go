@@ -24,27 +24,9 @@ type Network struct {
 	Grace Span `json:"grace" msgpack:"grace"`
 }
 
-// A Beacon names the drand chain that a network trusts for time locks.
-type Beacon struct {
-	Chain       chain.Hash `json:"hash"         msgpack:"hash"`
-	Scheme      string     `json:"scheme"       msgpack:"scheme"`
-	PublicKey   HexBytes   `json:"public_key"   msgpack:"public_key"`
-	GenesisSecs uint64     `json:"genesis_time" msgpack:"genesis_time"`
-	PeriodSecs  uint64     `json:"period"       msgpack:"period"`
-}
-
 // DefaultNetwork returns the network that a node joins unless told otherwise.
 func DefaultNetwork() Network {
-	quicknet, _ := chain.ParseHash("52db9ba70e0cc0f6eaf7803dd07447a1f5477735fd3f661792ba94600c84e971")
-	key, _ := hex.DecodeString("83cf0f2896adee7eb8b5f01fcad3912212c437e0073e911fb90022d3e760183c" +
-		"8c4b450b6a0a6c3ac6a5776a2d1064510d1fec758c921cc22b0e17e63aaf4bcb" +
-		"5ed66304de9cf809bd274ca73bab4af5a6e9c76a4bc09e76eae8991ef5ece45a")
-	return Network{
-		Name:   "valid",
-		Beacon: &Beacon{Chain: quicknet, Scheme: "bls-unchained-g1-rfc9380", PublicKey: key, GenesisSecs: 1692803367, PeriodSecs: 3},
-		Skew:   SpanOf(5 * time.Minute),
-		Grace:  SpanOf(time.Hour),
-	}
+	return Network{Name: "valid", Beacon: Quicknet(), Skew: SpanOf(5 * time.Minute), Grace: SpanOf(time.Hour)}
 }
 
 // ID returns the hash that names the network.
@@ -56,15 +38,15 @@ const maxGrace = 30 * 24 * time.Hour
 
 // Check reports why n cannot be a network.
 func (n Network) Check() error {
-	switch b := n.Beacon; {
+	switch {
 	case !networkName.MatchString(n.Name):
 		return errors.New("a network's name takes 1 to 64 letters, digits, spaces, dots, hyphens or underscores")
 	case n.Skew <= 0:
 		return errors.New(`a network needs a positive skew, such as "5m"`)
 	case n.Grace/2 < n.Skew || n.Grace > SpanOf(maxGrace):
 		return errors.New("a network's grace must be at least twice its skew, and at most 30 days")
-	case b != nil && (b.Chain.IsZero() || b.Scheme == "" || len(b.PublicKey) == 0 || b.PeriodSecs == 0):
-		return errors.New("a beacon needs a hash, a scheme, a public_key and a period")
+	case n.Beacon != nil:
+		return n.Beacon.check()
 	}
 	return nil
 }

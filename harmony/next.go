@@ -13,6 +13,9 @@ type Actor struct {
 	Convenes bool
 	// Sealed is the opening of the node's commitment, or of its request's run.
 	Sealed *Opening
+	// Vetted has the offers that a convener has looked up: false if the key is
+	// warranted or its credential revoked. A nil map seats without looking.
+	Vetted map[chain.CID]bool
 	// SyncedAt is when the node began its last successful sync of the round.
 	SyncedAt chain.Time
 }
@@ -24,7 +27,7 @@ func (r *Round) Next(me Actor, now chain.Time) Entry {
 		return r.disclosure(me.Sealed)
 	}
 	if r.convenedBy(me) {
-		return r.nextSeat(now)
+		return r.nextSeat(me, now)
 	}
 	if e := r.nextClose(me, now); e != nil {
 		return e
@@ -49,6 +52,12 @@ func (r *Round) Due(me Actor, now chain.Time) (chain.Time, bool) {
 	}
 	if r.OwesClose(me.Agent, now) {
 		return r.closeAt(), true
+	}
+	if _, at, needed := r.AwaitsPulse(); needed {
+		if me.SyncedAt >= at {
+			at = now.Add(r.rules.Grace.Duration()) // the beacon was out of reach
+		}
+		return at, true
 	}
 	return r.terms.RevealBy, me.SyncedAt < r.terms.RevealBy
 }
@@ -89,25 +98,43 @@ func (r *Round) lastGrant(index int) (last *evidence) {
 	return last
 }
 
-// nextSeat gives the lowest vacancy to the Offer that has waited longest.
-func (r *Round) nextSeat(now chain.Time) Entry {
-	vacancies := r.vacancies()
-	if len(vacancies) == 0 || r.checkTakingCommitments(now) != nil {
+// Candidates returns, if me convenes, the eligible offers that have waited
+// longest, one for each vacancy. It must vet each before Next seats it.
+func (r *Round) Candidates(me Actor, now chain.Time) (offers []*Action) {
+	if !r.convenedBy(me) {
 		return nil
 	}
-	waiting := r.waiting()
-	if len(waiting) == 0 {
+	free := r.FreeSeats()
+	if free == 0 || r.checkTakingCommitments(now) != nil {
 		return nil
 	}
-	vacancies[0].Offer = waiting[0].CID
-	return vacancies[0]
+	for _, offer := range r.waiting() {
+		cleared, vetted := me.Vetted[offer.CID]
+		if (cleared || !vetted) && r.admits(offer.Enclosed, now) == nil && !r.clashes(offer.Credential()) {
+			if offers = append(offers, offer.Action); len(offers) == free {
+				break
+			}
+		}
+	}
+	return offers
+}
+
+// nextSeat gives the lowest vacancy to the first candidate.
+func (r *Round) nextSeat(me Actor, now chain.Time) Entry {
+	candidates := r.Candidates(me, now)
+	if len(candidates) == 0 || me.Vetted != nil && !me.Vetted[candidates[0].CID] {
+		return nil
+	}
+	seat := r.vacancies()[0]
+	seat.Offer = candidates[0].CID
+	return seat
 }
 
 // OwesClose reports whether agent holds a seat, and has still to sign its Close.
 func (r *Round) OwesClose(agent chain.Agent, now chain.Time) bool {
 	return len(r.grants[agent]) > 0 &&
 		r.signedBy(agent, KindAbstention) == nil && r.signedBy(agent, KindClose) == nil &&
-		now < r.terms.RevealBy.Add(-r.rules.Skew.Duration())
+		r.clock(now) < r.terms.RevealBy.Add(-r.rules.Skew.Duration())
 }
 
 func (r *Round) nextClose(me Actor, now chain.Time) Entry {

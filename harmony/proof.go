@@ -37,18 +37,24 @@ type Proof struct {
 	Record []byte `msgpack:"record,omitempty"`
 	// Actions holds the request and then the round's other actions.
 	Actions [][]byte `msgpack:"actions,omitempty"`
+	// Related and Others hold the round's Context. No record depends on them.
+	Related [][]byte `msgpack:"related,omitempty"`
+	Others  [][]byte `msgpack:"others,omitempty"`
 }
 
 // Proof returns the proof of result, or of the round so far if result is nil.
-// It leaves out only the keys that never held a seat.
 func (r *Round) Proof(result *Result) *Proof {
 	p := &Proof{Format: proofFormat, Version: ProofVersion, Network: r.rules.Network}
 	if result != nil {
 		p.Record = result.Bytes
 	}
+	// Nothing refers to a reveal or a warrant, and only they can be long. Cheats
+	// must not be able to swell the proof past its limit with theirs.
+	room := MaxProofSize / 2
 	for _, e := range r.sorted() {
-		if e.Author == r.request.Author || e.Kind == KindSeat || len(r.grants[e.Author]) > 0 {
-			p.Actions = append(p.Actions, e.Bytes)
+		counted := result != nil && slices.ContainsFunc(result.Verdicts, func(v Verdict) bool { return v.Reveal == e.CID })
+		if spare := e.Kind == KindReveal && !counted || e.Kind == KindWarrant; !spare || len(e.Bytes) <= room {
+			p.Actions, room = append(p.Actions, e.Bytes), room-len(e.Bytes)
 		}
 	}
 	return p
@@ -84,7 +90,8 @@ type Verified struct {
 	Record chain.CID
 	// Result is that record, derived afresh. If the proof has none, or has a
 	// partial one too early, it is the fullest that the evidence gives, or nil.
-	Result *Result
+	Result  *Result
+	Context Context
 }
 
 // Verify checks a proof file, trusting nothing in it: every signature, every
@@ -109,23 +116,14 @@ func (p *Proof) verify(now chain.Time) (*Verified, error) {
 	if err != nil {
 		return nil, err
 	}
-	actions := make([]*Action, len(p.Actions))
-	for i, data := range p.Actions {
-		if actions[i], err = rules.Parse(data); err != nil {
-			return nil, err
-		}
-	}
-	slices.SortFunc(actions, byRank)
-	round, err := rules.NewRound(actions[0])
+	round, err := rules.parseRound(p.Actions)
 	if err != nil {
 		return nil, err
 	}
-	for _, a := range actions[1:] {
-		if err := round.Restore(a); err != nil {
-			return nil, err
-		}
-	}
 	v := &Verified{Round: round}
+	if v.Context, err = rules.parseContext(p); err != nil {
+		return nil, err
+	}
 	if p.Record != nil {
 		v.Record = chain.Sum(p.Record)
 		if v.Result, err = round.Confirm(p.Record, now); err != nil && !errors.Is(err, ErrPremature) {
@@ -136,6 +134,28 @@ func (p *Proof) verify(now chain.Time) (*Verified, error) {
 		v.Result = round.Fullest(now)
 	}
 	return v, nil
+}
+
+func (n *Rules) parseAll(values [][]byte) (actions []*Action, err error) {
+	actions = make([]*Action, len(values))
+	for i := 0; i < len(values) && err == nil; i++ {
+		actions[i], err = n.Parse(values[i])
+	}
+	return actions, err
+}
+
+// parseRound reads a request and its round, in any order.
+func (n *Rules) parseRound(values [][]byte) (*Round, error) {
+	actions, err := n.parseAll(values)
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(actions, byRank)
+	round, err := n.NewRound(actions[0])
+	for i := 1; i < len(actions) && err == nil; i++ {
+		err = round.Restore(actions[i])
+	}
+	return round, err
 }
 
 // Merge adds another view of the same round.

@@ -39,12 +39,21 @@ func TestAnUnreadableProofSaysWhy(t *testing.T) {
 	}
 }
 
-func TestAProofLeavesOutOnlyThoseNeverSeated(t *testing.T) {
-	s, _ := play(t, R, R, R)
-	want := len(s.Actions)
-	s.Offer("unlucky")
-	if got := len(s.Proof().Actions); got != want {
-		t.Errorf("%d actions, want %d", got, want)
+func TestCheatsCannotSwellAProofPastItsLimit(t *testing.T) {
+	s, v := seated(t, 3)
+	leavers := []*roundtest.Validator{v[0]}
+	for i := range 400 {
+		leavers = append(leavers, leavers[i].Replace(fmt.Sprint("cheat", i), 0))
+	}
+	v[0] = leavers[400]
+	roundtest.Finish(v, F, F, F)
+	notes := harmony.Notes{Details: strings.Repeat("x", harmony.MaxNotesSize-16)}
+	for _, cheat := range leavers[:400] {
+		cheat.CommitTo(cheat.Seal(harmony.Attestation{Outcome: R, Notes: notes})).Reveal(v[1])
+	}
+	verified, err := harmony.Verify(s.Proof().Encode(), late)
+	if must(t, err); verified.Result.Record.Tally.FailedToReproduce != 3 {
+		t.Errorf("got %+v", verified.Result.Record)
 	}
 }
 

@@ -36,6 +36,8 @@ type Request struct {
 	Convener chain.Agent `json:"convener,omitzero" msgpack:"convener,omitempty"`
 	// Panel reserves seat i for Panel[i].
 	Panel []chain.Agent `json:"panel,omitempty" msgpack:"panel,omitempty"`
+	// Issuers, if any, are those whose Credential a validator needs.
+	Issuers []chain.Agent `json:"issuers,omitempty" msgpack:"issuers,omitempty"`
 	// Relayed marks a request that its author signed for an anonymous caller.
 	Relayed bool `json:"relayed,omitempty" msgpack:"relayed,omitempty"`
 
@@ -69,6 +71,10 @@ func (e *Request) check() error {
 		return errors.New("only the discipline Other takes a text")
 	case !e.CommitBy.InRange() || !e.RevealBy.InRange():
 		return errors.New("a deadline is out of range")
+	case len(e.Issuers) > MaxIssuers:
+		return fmt.Errorf("a request accepts at most %d issuers", MaxIssuers)
+	case len(e.Issuers) > 0 && institutionKey(e.Institution) == "":
+		return errors.New("a request that names issuers needs the researcher's institution, so that validators come from others")
 	case e.Run != nil && !e.SealedRun.IsZero():
 		return errors.New("the researcher's run is both open and sealed")
 	}

@@ -20,12 +20,12 @@ var (
 // Results returns the records that a node writes at this time, the fullest
 // first. There is more than one only if somebody provably cheated.
 func (r *Round) Results(now chain.Time) []*Result {
-	if !r.isMajority(len(r.byKind[KindReveal])) {
+	if !r.isMajority(len(r.byKind[KindReveal])) && r.pulse() == nil {
 		return nil
 	}
 	var candidates []*Result
 	for _, c := range r.counts() {
-		if !c.exhausted && now < r.terms.RevealBy {
+		if !c.exhausted && r.clock(now) < r.terms.RevealBy {
 			continue
 		}
 		if result := r.derive(c.verdicts); result != nil {
@@ -67,7 +67,7 @@ func (r *Round) Confirm(record []byte, now chain.Time) (*Result, error) {
 			continue
 		}
 		// Its writer's clock may be ahead of ours.
-		overdue := now.Add(r.rules.Skew.Duration()) >= r.terms.RevealBy
+		overdue := r.clock(now).Add(r.rules.Skew.Duration()) >= r.terms.RevealBy
 		if overdue || c.exhausted && len(named) == len(c.verdicts) {
 			return result, nil
 		}

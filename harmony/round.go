@@ -42,8 +42,10 @@ type Round struct {
 
 	held map[chain.CID]*evidence
 	// byKind lists the evidence in order of arrival.
-	byKind map[chain.Kind][]*evidence
-	bySlot map[slot][]*evidence
+	byKind     map[chain.Kind][]*evidence
+	bySlot     map[slot][]*evidence
+	byPosition map[position][]*evidence
+	conflicts  []Conflict
 	// grants lists, for each key that was ever seated, the actions that did it.
 	grants map[chain.Agent][]*evidence
 	// counted keeps what counts returns until the evidence grows.
@@ -59,8 +61,12 @@ type evidence struct {
 	holder chain.Agent
 	// left is the key whose seat a Seat passes on.
 	left chain.Agent
+	// offer is the Offer behind a grant, a Commitment or a Close.
+	offer *Action
 	// verdict is what a Reveal opens.
 	verdict *Attestation
+	// unlocked is what a Commitment's escrow held, once the round has its Pulse.
+	unlocked *unlocked
 }
 
 const noSeat = -1
@@ -68,15 +74,19 @@ const noSeat = -1
 // A slot is a place that an honest author fills once.
 type slot struct {
 	kind chain.Kind
-	// agent is the author; for a Seat, the key that left the vacancy.
+	// agent is the author; for a Seat, the key that left the vacancy; for a
+	// Warrant, the offender.
 	agent chain.Agent
 	// seat is set only for a Seat.
 	seat int
 }
 
 func (e *evidence) slot() slot {
-	if e.Kind == KindSeat {
+	switch body := e.Body.(type) {
+	case *Seat:
 		return slot{kind: KindSeat, agent: e.left, seat: e.seat}
+	case *Warrant:
+		return slot{kind: KindWarrant, agent: body.Agent}
 	}
 	return slot{kind: e.Kind, agent: e.Author}
 }
@@ -92,10 +102,11 @@ func (n *Rules) NewRound(request *Action) (*Round, error) {
 	}
 	r := &Round{
 		rules: n, request: request, terms: terms,
-		held:   map[chain.CID]*evidence{},
-		byKind: map[chain.Kind][]*evidence{},
-		bySlot: map[slot][]*evidence{},
-		grants: map[chain.Agent][]*evidence{},
+		held:       map[chain.CID]*evidence{},
+		byKind:     map[chain.Kind][]*evidence{},
+		bySlot:     map[slot][]*evidence{},
+		byPosition: map[position][]*evidence{},
+		grants:     map[chain.Agent][]*evidence{},
 	}
 	r.keep(&evidence{Action: request, seat: noSeat})
 	return r, nil
@@ -182,7 +193,7 @@ func (r *Round) hasRoom(e *evidence) bool {
 	switch {
 	case len(r.bySlot[e.slot()]) >= maxPerSlot:
 		return false
-	case e.Kind == KindResult || len(r.grants[e.Author]) > 0 || slices.Contains(r.terms.Panel, e.Author):
+	case e.Kind == KindResult || !e.Signed() || len(r.grants[e.Author]) > 0 || slices.Contains(r.terms.Panel, e.Author):
 		return true
 	case e.Kind == KindOffer && len(r.waiting()) >= MaxOffers:
 		return false
@@ -202,12 +213,24 @@ func (r *Round) waiting() (offers []*evidence) {
 }
 
 func (r *Round) keep(e *evidence) {
+	r.findConflicts(e)
 	r.held[e.CID], r.counted = e, nil
+	at := position{e.Author, e.Seq}
+	r.byPosition[at] = append(r.byPosition[at], e)
 	r.byKind[e.Kind] = append(r.byKind[e.Kind], e)
 	r.bySlot[e.slot()] = append(r.bySlot[e.slot()], e)
 	if !e.holder.IsZero() {
 		r.grants[e.holder] = append(r.grants[e.holder], e)
 	}
+	r.openEscrows(e)
+}
+
+// Waiting returns the offers that have got no seat, and are not withdrawn.
+func (r *Round) Waiting() (offers []*Action) {
+	for _, e := range slices.SortedFunc(slices.Values(r.waiting()), evidenceByRank) {
+		offers = append(offers, e.Action)
+	}
+	return offers
 }
 
 // signedBy returns the first Offer, Abstention, Commitment or Close by agent.

@@ -156,7 +156,7 @@ func (r *Round) judgeDisclosure(e *evidence, d *Disclosure, closes []*evidence) 
 }
 
 func (r *Round) owesDisclosure(me Actor) bool {
-	return me.Agent == r.request.Author && me.Sealed != nil && len(r.byKind[KindResult]) == 0 && r.windowOpen()
+	return me.Agent == r.request.Author && me.Sealed != nil && len(r.byKind[KindResult]) == 0 && r.WindowOpen()
 }
 
 func (r *Round) disclosure(sealed *Opening) *Disclosure {

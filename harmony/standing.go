@@ -26,7 +26,7 @@ type Standing string
 const (
 	Outside   Standing = "outside"   // it has made no Offer
 	Offered   Standing = "offered"   // a seat is free, and the convener has not answered
-	Standby   Standing = "standby"   // every seat is taken; it gets one if a holder abstains
+	Standby   Standing = "standby"   // every seat is taken, or its institution has one; it gets one if a holder abstains
 	Seated    Standing = "seated"    // it holds a seat and owes a verdict
 	Committed Standing = "committed" // its verdict is sealed
 	Revealed  Standing = "revealed"  // its verdict is open
@@ -47,7 +47,7 @@ func (r *Round) Standing(agent chain.Agent) Standing {
 		return Seated
 	case r.signedBy(agent, KindOffer) == nil:
 		return Outside
-	case r.FreeSeats() > 0:
+	case r.FreeSeats() > 0 && !r.clashes(r.signedBy(agent, KindOffer).Credential()):
 		return Offered
 	}
 	return Standby
@@ -62,13 +62,19 @@ func (r *Round) SignedBy(agent chain.Agent, kind chain.Kind) *Action {
 }
 
 // Joinable reports whether an Offer from agent would find a seat free.
-func (r *Round) Joinable(agent chain.Agent, now chain.Time) bool {
-	offer, _ := r.Join(agent, now)
-	return offer != nil && (r.FreeSeats() > 0 || slices.Contains(r.terms.Panel, agent))
+func (r *Round) Joinable(agent chain.Agent, now chain.Time, credentials ...*Action) bool {
+	if offer, _ := r.Join(agent, now, credentials...); offer == nil {
+		return false
+	}
+	if credential, _ := r.choose(credentials, now); credential != nil && r.clashes(credential.Credential()) {
+		return false
+	}
+	return r.FreeSeats() > 0 || slices.Contains(r.terms.Panel, agent)
 }
 
-// Join returns the Offer that agent signs to join, or nil if it has already.
-func (r *Round) Join(agent chain.Agent, now chain.Time) (Entry, error) {
+// Join returns the Offer that agent signs to join, or nil if it has already. It
+// carries the first of agent's credentials that suits the round.
+func (r *Round) Join(agent chain.Agent, now chain.Time, credentials ...*Action) (Entry, error) {
 	standing := r.Standing(agent)
 	switch {
 	case agent == r.request.Author || agent == r.Convener():
@@ -81,7 +87,18 @@ func (r *Round) Join(agent chain.Agent, now chain.Time) (Entry, error) {
 	if err := r.checkTakingCommitments(now); err != nil || standing != Outside {
 		return nil, err
 	}
-	return &Offer{Request: r.request.CID}, nil
+	offer := &Offer{Request: r.request.CID}
+	switch credential, err := r.choose(credentials, now); {
+	case err != nil:
+		return nil, err
+	case credential == nil:
+	case slices.Contains(r.terms.Panel, agent) && r.clashes(credential.Credential()):
+		// No convener stands between a named validator and its seat.
+		return nil, fmt.Errorf("%w from an institution that holds no seat yet", ErrNoCredential)
+	default:
+		offer.Credential = credential.Bytes
+	}
+	return offer, nil
 }
 
 // Abstain returns the Abstention that agent signs to withdraw.
@@ -118,14 +135,18 @@ func (r *Round) Commit(agent chain.Agent, o Opening, now chain.Time) (Entry, err
 	if err := r.checkTakingCommitments(now); err != nil {
 		return nil, err
 	}
-	return &Commitment{Request: r.request.CID, Grant: r.grants[agent][0].CID, Hash: o.Hash()}, nil
+	locked, err := r.rules.Escrow(r.terms, o)
+	if err != nil {
+		return nil, err
+	}
+	return &Commitment{Request: r.request.CID, Grant: r.grants[agent][0].CID, Hash: o.Hash(), Escrow: locked}, nil
 }
 
 func (r *Round) checkTakingCommitments(now chain.Time) error {
 	switch {
-	case r.windowOpen():
+	case r.WindowOpen():
 		return fmt.Errorf("%w: the round's verdicts are already being revealed", ErrTooLate)
-	case now > r.terms.CommitBy:
+	case r.clock(now) > r.terms.CommitBy:
 		return fmt.Errorf("%w: the round took commitments until %s", ErrTooLate, r.terms.CommitBy)
 	}
 	return nil

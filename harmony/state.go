@@ -29,9 +29,9 @@ func (r *Round) Phase(now chain.Time) Phase {
 		return result.Record.Status
 	}
 	switch {
-	case now >= r.terms.RevealBy:
+	case r.clock(now) >= r.terms.RevealBy:
 		return PhaseLapsed
-	case r.windowOpen():
+	case r.WindowOpen():
 		if slices.ContainsFunc(r.counts(), func(c count) bool { return !c.exhausted }) {
 			return PhaseRevealing
 		}
@@ -110,8 +110,8 @@ func (r *Round) Commitments() []Sealed {
 func (r *Round) Reveals() []Verdict {
 	var verdicts []Verdict
 	for _, c := range r.inSeatOrder(KindCommitment) {
-		if reveal := r.revealOf(c); reveal != nil {
-			verdicts = append(verdicts, reveal.opened())
+		if verdict, ok := r.verdictOf(c); ok {
+			verdicts = append(verdicts, verdict)
 		}
 	}
 	return verdicts

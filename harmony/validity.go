@@ -28,7 +28,7 @@ func (r *Round) judge(a *Action, staged map[chain.CID]*evidence) (*evidence, err
 		refs = append(refs, ref)
 	}
 	if len(missing) > 0 {
-		return nil, fmt.Errorf("%s by %s: %w", a.Kind, a.Author, &MissingError{missing})
+		return nil, fmt.Errorf("%s: %w", a.title(), &MissingError{missing})
 	}
 
 	e := &evidence{Action: a, seat: noSeat}
@@ -48,11 +48,20 @@ func (r *Round) judge(a *Action, staged map[chain.CID]*evidence) (*evidence, err
 		err = r.judgeReveal(e, refs[1], refs[2:])
 	case *Disclosure:
 		err = r.judgeDisclosure(e, body, refs[1:])
+	case *Pulse:
+		err = r.rules.checkPulse(body, r.terms)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("invalid %s by %s: %w", a.Kind, a.Author, err)
+		return nil, fmt.Errorf("invalid %s: %w", a.title(), err)
 	}
 	return e, nil
+}
+
+func (a *Action) title() string {
+	if !a.Signed() {
+		return string(a.Kind)
+	}
+	return fmt.Sprintf("%s by %s", a.Kind, a.Author)
 }
 
 var errOwnRound = errors.New("the researcher and the convener may hold no seat in their own round")
@@ -62,9 +71,9 @@ func (r *Round) judgeOffer(e *evidence) error {
 		return errOwnRound
 	}
 	if i := slices.Index(r.terms.Panel, e.Author); i >= 0 {
-		e.seat, e.holder = i, e.Author
+		e.seat, e.holder, e.offer = i, e.Author, e.Action
 	}
-	return nil
+	return r.admits(e.Enclosed, e.Time)
 }
 
 func ownAction(e, ref *evidence, kind chain.Kind) error {
@@ -88,7 +97,7 @@ func (r *Round) judgeSeat(e *evidence, s *Seat, offer *evidence, vacated []*evid
 	case len(vacated) == 0 && s.Index < len(r.terms.Panel):
 		return fmt.Errorf("seat %d is reserved", s.Index)
 	}
-	e.seat, e.holder = s.Index, offer.Author
+	e.seat, e.holder, e.offer = s.Index, offer.Author, offer.Action
 	if len(vacated) == 0 {
 		return nil
 	}
@@ -109,7 +118,7 @@ func takeSeat(e, grant *evidence) error {
 	if grant.holder != e.Author {
 		return fmt.Errorf("%s does not seat its author", grant.CID)
 	}
-	e.seat = grant.seat
+	e.seat, e.offer = grant.seat, grant.offer
 	return nil
 }
 
@@ -175,7 +184,8 @@ func (r *Round) window(closes []*evidence) []chain.CID {
 	return majority
 }
 
-func (r *Round) windowOpen() bool { return r.window(r.byKind[KindClose]) != nil }
+// WindowOpen reports whether the closes allow reveals.
+func (r *Round) WindowOpen() bool { return r.window(r.byKind[KindClose]) != nil }
 
 func (r *Round) isMajority(seats int) bool { return 2*seats > r.terms.Validators }
 

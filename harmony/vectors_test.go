@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/cryptotest"
 
 	"example.org/valid/chain"
 	"example.org/valid/chain/canon"
@@ -186,6 +187,7 @@ func judgeVector(v *proofVector) string {
 // The vectors pin every byte of the formats: a change that alters them would
 // orphan the proofs that users have saved.
 func TestVectors(t *testing.T) {
+	cryptotest.SetGlobalRandom(t, 1) // for the escrows
 	key := roundtest.Key("researcher")
 	all := vectors{Seed: key.Private()[:32], Agent: key.Agent()}
 	for _, n := range []harmony.Network{roundtest.Network, harmony.DefaultNetwork()} {

@@ -37,9 +37,18 @@ type Cluster struct {
 	// Root holds the nodes' directories.
 	Root    string
 	Network harmony.Network
+	// Beacon is the network's, if the cluster runs one.
+	Beacon *Beacon
 	// Log takes every node's log. By default it is discarded.
 	Log   *slog.Logger
 	Nodes []*Node
+}
+
+// NewCluster returns a cluster with no nodes yet, on a new network with a local beacon.
+func NewCluster(root string) *Cluster {
+	c := &Cluster{Root: root, Network: NewNetwork(), Beacon: StartBeacon(newBeaconSeed())}
+	c.Network.Beacon = c.Beacon.Info
+	return c
 }
 
 // A Node is one daemon of a Cluster, and a client of its API.
@@ -107,7 +116,7 @@ func (n *Node) Stop() error {
 	return n.Daemon.Close()
 }
 
-// Close stops every node.
+// Close stops every node, and the beacon.
 func (c *Cluster) Close() error {
 	errs := make([]error, len(c.Nodes))
 	var stopping sync.WaitGroup
@@ -115,5 +124,8 @@ func (c *Cluster) Close() error {
 		stopping.Go(func() { errs[i] = n.Stop() })
 	}
 	stopping.Wait()
+	if c.Beacon != nil {
+		c.Beacon.Close()
+	}
 	return errors.Join(errs...)
 }

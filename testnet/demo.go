@@ -69,7 +69,7 @@ func Demo(ctx context.Context, dir string, narration io.Writer) (result DemoResu
 	if err != nil {
 		return result, err
 	}
-	d := &demo{narrator: narrator{out: narration}, cluster: &Cluster{Root: root, Network: NewNetwork()}, study: newStudy()}
+	d := &demo{narrator: narrator{out: narration}, cluster: NewCluster(root), study: newStudy()}
 	defer func() { err = errors.Join(err, d.cluster.Close(), os.RemoveAll(root)) }()
 	d.Dir, d.ProofFile, d.TamperedFile = dir, filepath.Join(dir, DemoProof), filepath.Join(dir, DemoTamperedProof)
 

@@ -33,15 +33,19 @@ type lab struct {
 // newLab starts n nodes. Their grace is an hour, so they poll every five
 // minutes, and any round that ends in a test was carried by pushes alone.
 func newLab(t testing.TB, n int) *lab {
-	network := testnet.NewNetwork()
-	network.Grace = harmony.SpanOf(time.Hour)
-	return newLabOn(t, network, n)
+	cluster := testnet.NewCluster(t.TempDir())
+	cluster.Network.Grace = harmony.SpanOf(time.Hour)
+	return newLabOf(t, cluster, n)
 }
 
 func newLabOn(t testing.TB, network harmony.Network, n int) *lab {
+	return newLabOf(t, &testnet.Cluster{Root: t.TempDir(), Network: network}, n)
+}
+
+func newLabOf(t testing.TB, cluster *testnet.Cluster, n int) *lab {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
-	l := &lab{t, &testnet.Cluster{Root: t.TempDir(), Network: network}, ctx}
+	l := &lab{t, cluster, ctx}
 	t.Cleanup(func() {
 		cancel()
 		l.must(l.Close())

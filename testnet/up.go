@@ -1,6 +1,7 @@
 package testnet
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -37,13 +38,16 @@ type Process struct {
 // Processes is a network of daemon processes. One that dies is not restarted.
 type Processes struct {
 	Nodes []Process `json:"nodes"`
+	// Beacon is the URL of the local beacon.
+	Beacon string `json:"beacon"`
 
+	beacon  *Beacon
 	listing string
 	stop    context.CancelFunc
 	running sync.WaitGroup
 }
 
-// Up starts n daemons of the valid binary exe, in root/node0 and so on, each
+// Up starts a local beacon, and n daemons of the valid binary exe, in root/node0 and so on, each
 // logging to daemon.log in its directory. Once all are ready it writes
 // root/network.json, and then root/testnet.json. A root that was used before
 // keeps its network, keys and rounds. The daemons run until Close or ctx ends.
@@ -55,11 +59,12 @@ func Up(ctx context.Context, exe, root string, n int) (*Processes, error) {
 	if err != nil {
 		return nil, err
 	}
-	network, err := networkIn(root)
+	network, seed, err := networkIn(root)
 	if err != nil {
 		return nil, err
 	}
-	p := &Processes{listing: filepath.Join(root, "testnet.json")}
+	p := &Processes{listing: filepath.Join(root, "testnet.json"), beacon: StartBeacon(seed)}
+	network.Beacon, p.Beacon = p.beacon.Info, p.beacon.Info.Relays[0]
 	ctx, p.stop = context.WithCancel(ctx)
 	err = os.RemoveAll(p.listing)
 	for i := 0; i < n && err == nil; i++ {
@@ -77,16 +82,30 @@ func Up(ctx context.Context, exe, root string, n int) (*Processes, error) {
 	return p, nil
 }
 
-func networkIn(root string) (harmony.Network, error) {
+// networkIn returns root's network without its beacon, and the beacon's seed.
+func networkIn(root string) (network harmony.Network, seed chain.Hash, err error) {
 	first := nodedir.Dir(filepath.Join(root, "node0"))
 	if _, err := first.Daemon(); err == nil {
-		return harmony.Network{}, fault.Invalid.Errorf("a testnet is already running in %s: stop it, or choose another --root", root)
+		return network, seed, fault.Invalid.Errorf("a testnet is already running in %s: stop it, or choose another --root", root)
 	}
 	settings, err := first.Settings()
-	if settings.Network == nil {
-		return NewNetwork(), err
+	if err != nil {
+		return network, seed, err
 	}
-	return *settings.Network, err
+	seedFile := filepath.Join(root, "beacon.key")
+	if settings.Network == nil {
+		seed = newBeaconSeed()
+		err = cmp.Or(os.MkdirAll(root, 0o700), atomicwriter.WriteFile(seedFile, []byte(seed.String()), 0o600))
+		return NewNetwork(), seed, fault.Invalid.Wrap(err)
+	}
+	text, err := os.ReadFile(seedFile)
+	if err == nil {
+		seed, err = chain.ParseHash(string(text))
+	}
+	if err != nil {
+		err = fault.Invalid.Errorf("the testnet's beacon cannot be started again (%w): choose another --root", err)
+	}
+	return *settings.Network, seed, err
 }
 
 func (p *Processes) start(ctx context.Context, exe, dir string, network harmony.Network) error {
@@ -136,6 +155,7 @@ func (p *Processes) start(ctx context.Context, exe, dir string, network harmony.
 func (p *Processes) Close() error {
 	p.stop()
 	p.running.Wait()
+	p.beacon.Close()
 	return os.RemoveAll(p.listing)
 }
 

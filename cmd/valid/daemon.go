@@ -29,7 +29,7 @@ func (c *cli) daemonCommand() *cobra.Command {
 
 The node remembers its flags, its peers and the ports that it got, so --dir
 alone restarts it. It contacts nobody but the peers you name and those it
-learns from them.`,
+learns from them, and the beacon's relays when a validator has gone silent.`,
 		Example: `  valid daemon --listen /ip4/0.0.0.0/tcp/4001
   valid daemon --peer /ip4/192.0.2.7/tcp/4001/p2p/12D3KooW…`,
 	}, func(ctx context.Context, _ []string) error { return c.runDaemon(ctx, &f) })
@@ -39,6 +39,7 @@ learns from them.`,
 	f.set.StringArrayVar(&f.given.Listen, "listen", nil, "`MULTIADDR` to listen on; repeatable (default TCP and QUIC on free ports)")
 	f.set.StringArrayVar(&f.given.Announce, "announce", nil, "`MULTIADDR` to tell peers instead; repeatable")
 	f.set.StringArrayVar(&f.given.Peers, "peer", nil, "`MULTIADDR` of a node to join through; repeatable")
+	f.set.StringArrayVar(&f.given.Relays, "beacon", nil, "`URL` of a relay of the network's beacon, in place of its own; repeatable")
 	f.set.StringVar(&f.given.API, "api", "", "`HOST:PORT` of the HTTP API (default a free port on 127.0.0.1)")
 	f.set.StringVar(&f.given.Gateway, "gateway", "", "`HOST:PORT` on which to serve the public what needs no token")
 	f.set.BoolVar(&f.given.Convene, "convene", false, "seat validators for researchers who name this node")
@@ -59,6 +60,8 @@ func (f *daemonFlags) override(s *nodedir.Settings) {
 			s.Announce = nonEmpty(f.given.Announce)
 		case "peer":
 			s.Peers = nonEmpty(f.given.Peers)
+		case "beacon":
+			s.Relays = nonEmpty(f.given.Relays)
 		case "api":
 			s.API = f.given.API
 		case "gateway":

@@ -15,7 +15,10 @@ func printLayers(p *page, r *audit.Report) {
 		p.line("  bar\t%s", c.Bar)
 		p.line("  lock\t%s, intact", c.Lock)
 		if c.Amends != "" {
-			p.line("  amends\t%s, whose bar is not shown here", c.Amends)
+			p.line("  amends\t%s", c.Amends)
+		}
+		for _, other := range c.OtherLocks[:min(len(c.OtherLocks), maxListed)] {
+			p.line("  ANOTHER BAR\t%s was registered for this claim too, at %s", other.Bar, other.Registered)
 		}
 		if c.Registration == nil {
 			p.line("  registered\tno: nothing shows that the lock is older than the request")

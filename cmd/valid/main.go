@@ -97,8 +97,8 @@ no seat, unfinished or lapsed).`,
 		commands []*cobra.Command
 	}{
 		{"Researchers:", []*cobra.Command{c.prmlCommand(), c.bundleCommand(), c.requestCommand(), c.roundCommand()}},
-		{"Validators:", []*cobra.Command{c.requestsCommand(), c.joinCommand(), c.fetchCommand(), c.runCommand(), c.commitCommand(), c.abstainCommand()}},
-		{"Auditors:", []*cobra.Command{c.verifyCommand(), c.chainCommand()}},
+		{"Validators:", []*cobra.Command{c.requestsCommand(), c.joinCommand(), c.fetchCommand(), c.runCommand(), c.commitCommand(), c.abstainCommand(), c.credentialCommand()}},
+		{"Auditors:", []*cobra.Command{c.verifyCommand(), c.agentCommand(), c.chainCommand()}},
 		{"Nodes:", []*cobra.Command{c.daemonCommand(), c.idCommand(), c.statusCommand(), c.peersCommand()}},
 		{"Trying it out:", []*cobra.Command{c.demoCommand(), c.testnetCommand()}},
 	} {

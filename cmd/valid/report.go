@@ -2,13 +2,14 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"example.org/valid/internal/audit"
 )
 
 func printReport(p *page, r *audit.Report) {
-	p.line("%s\n", headline(r))
+	p.line("%s%s\n", headline(r), attemptLine(r))
 	if r.Record != nil {
 		p.line("record\t%s", r.Record)
 	}
@@ -20,19 +21,16 @@ func printReport(p *page, r *audit.Report) {
 
 	printLayers(p, r)
 	printVerdicts(p, r, "Verdicts:", r.Verdicts)
-	printVerdicts(p, r, "Revealed, but in no record here:", r.Uncounted)
-	if len(r.Warrants) > 0 {
-		p.line("\nProven misbehaviour:")
-	}
-	for _, w := range r.Warrants {
-		p.line("  %s %s:\n    %s\n    %s", w.Agent, w.Offence, w.Actions[0], w.Actions[1])
-	}
+	printVerdicts(p, r, "Opened, but in no record here:", r.Uncounted)
+	printSealed(p, r)
+	printWarrants(p, r.Warrants)
 	if len(r.Rivals) > 0 {
 		p.line("\nRecords of other panels for this request:")
 	}
 	for _, rival := range r.Rivals {
 		p.line("  %s\t%s, %s", rival.Record, rival.Outcome, rival.Agreement)
 	}
+	printOthers(p, r)
 	if r.Record != nil && r.Doubt == nil {
 		printAssurance(p, r)
 	}
@@ -49,16 +47,26 @@ func printAssurance(p *page, r *audit.Report) {
 	if r.Run != nil {
 		p.line("  The researcher's bundle was fixed before any verdict. Whoever holds its\n  samples can be challenged on them: `valid bundle challenge`.")
 	}
-	p.line(`  All %d actions are signed by their authors, for this request and network.
+	p.line(`  Every action is signed by its author, for this request and network.
   Each verdict, with its numbers, is the one that its validator sealed.
   The record follows from these verdicts, and most seats' closes cite each.
   So each was sealed before any honest seat revealed, unless somebody signed
-  two conflicting actions; this proof shows %s.
-Not proved:
-  That this proof has all the evidence. Other peers may hold such a conflict.
-  That the keys are different people. Nobody vouches for them here.
-  That the validators ran anything, or did not talk to each other.
-  The dates, and whatever the request and the verdicts say in words.`, len(r.Proof.Actions), plural(len(r.Warrants), "conflict"))
+  two conflicting actions; this proof shows %s.`, plural(len(r.Warrants), "warrant"))
+	if r.Vouched {
+		p.line("  An issuer that you trust vouches for each validator.")
+	}
+	p.line(`Not proved:
+  That this is all the evidence. Peers may hold a warrant, a revocation or
+  another round for this work.`)
+	switch {
+	case r.Vouched:
+	case slices.ContainsFunc(r.Verdicts, func(v audit.Verdict) bool { return v.Credential != nil }):
+		p.line("  Who the keys are. They could all be one person, the researcher included,\n  since anyone can issue a credential. --trust ISSUER takes an issuer's word.")
+	default:
+		p.line("  Who the keys are. They could all be one person, the researcher included.\n  Nobody vouches for them.")
+	}
+	p.line(`  That the validators ran anything, or did not talk to each other.
+  The dates, and whatever the request and the verdicts say in words.`)
 	if r.Claim != nil {
 		p.line("  That the researcher had seen no result before locking the claim.")
 	}
@@ -67,7 +75,7 @@ Not proved:
 func headline(r *audit.Report) string {
 	seats := r.Terms.Validators
 	if r.Record == nil {
-		return fmt.Sprintf("No record: the round is %s, with %d of %d seats taken, %d sealed and %d revealed.",
+		return fmt.Sprintf("No record: the round is %s, with %d of %d seats taken, %d sealed and %d opened.",
 			r.Status, r.Seats, seats, r.Commitments, len(r.Uncounted))
 	}
 	text := fmt.Sprintf("%s, %s: %d of %d validators reproduced the work.", r.Outcome, r.Agreement, r.Tally.Reproduced, seats)
@@ -103,6 +111,15 @@ func printVerdicts(p *page, r *audit.Report, title string, verdicts []audit.Verd
 			facts = append(facts, strings.ToLower(string(v.Confidence))+" confidence")
 		}
 		p.line("  %s  %s", v.Validator, strings.Join(facts, ", "))
+		if v.Credential != nil {
+			p.line("      %s", describeCredential(v.Credential))
+		}
+		if v.Reveal.IsZero() {
+			p.line("      opened from its escrow, as its validator had not revealed it")
+		}
+		if v.NotesMissing {
+			p.line("      its notes were never revealed")
+		}
 		printComparison(p, r, v)
 		p.quote(v.Details)
 		for _, deviation := range v.Deviations {

@@ -19,6 +19,7 @@ import (
 
 func (c *cli) requestCommand() *cobra.Command {
 	var sub api.Submission
+	var issuers []string
 	var data, discipline, claim, bundle, model string
 	cmd := c.command(cobra.Command{
 		Use:   "request",
@@ -45,6 +46,9 @@ now (14d, 36h) or a date; a date alone means 00:00 UTC.`,
 		}
 		sub.Discipline.Type, sub.Discipline.Content, _ = strings.Cut(discipline, ":")
 		sub.Panel = nonEmpty(sub.Panel)
+		for _, flag := range issuers {
+			sub.Issuers = append(sub.Issuers, strings.Split(flag, ",")...)
+		}
 		ctx, cancel := c.bounded(ctx)
 		defer cancel()
 		return c.submit(ctx, client, sub)
@@ -65,6 +69,7 @@ now (14d, 36h) or a date; a date alone means 00:00 UTC.`,
 	flags.StringVar(&sub.Institution, "institution", "", "your institution")
 	flags.StringSliceVar(&sub.Panel, "panel", nil, "`AGENTS` to reserve seats for, separated by commas")
 	flags.StringVar(&sub.Convener, "convener", "", "an always-on `AGENT` that seats validators in this node's place")
+	flags.StringArrayVar(&issuers, "issuer", nil, "take only validators that this `AGENT` vouches for, each from another institution;\nrepeatable, and needs --institution")
 	flags.StringVar(&sub.CommitBy, "commit-by", "", "the `DEADLINE` for sealing verdicts (default 14d)")
 	flags.StringVar(&sub.RevealBy, "reveal-by", "", "the `DEADLINE` for revealing them (default 7 days after --commit-by)")
 	flags.BoolVar(&sub.Again, "again", false, "start a new round even if this was submitted before")

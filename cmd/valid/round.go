@@ -95,6 +95,9 @@ func printTerms(p *page, request chain.CID, researcher chain.Agent, terms *harmo
 	if terms.Institution != "" {
 		p.line("institution\t%s", terms.Institution)
 	}
+	for _, issuer := range terms.Issuers {
+		p.line("accepts issuer\t%s", issuer)
+	}
 	if !terms.Convener.IsZero() {
 		p.line("convener\t%s", terms.Convener)
 	}

@@ -54,9 +54,9 @@ func (c *cli) testnetCommand() *cobra.Command {
 		Short: "Run daemon processes on loopback until interrupted",
 		Long: `Run daemon processes in DIR/node0, DIR/node1 and so on, until interrupted.
 
-The network has a skew of 1s and a grace of 2s, and its nodes take submissions
-without a token. Once all are ready, it writes DIR/network.json and then
-DIR/testnet.json. A node that dies is not restarted.`,
+The network has a local beacon, a skew of 1s and a grace of 2s, and its nodes
+take submissions without a token. Once all are ready, it writes DIR/network.json
+and then DIR/testnet.json. A node that dies is not restarted.`,
 	}, func(ctx context.Context, _ []string) error {
 		exe, err := os.Executable()
 		if err != nil {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -19,7 +20,7 @@ import (
 )
 
 func (c *cli) verifyCommand() *cobra.Command {
-	var peers []string
+	var peers, trust []string
 	var save string
 	var files heldFiles
 	cmd := c.command(cobra.Command{
@@ -37,7 +38,8 @@ that can be relied on.`,
   valid verify bafkrei… --peer /ip4/192.0.2.7/tcp/4001/p2p/12D3KooW… --save round.proof`,
 		Args: cobra.ExactArgs(1),
 	}, func(ctx context.Context, args []string) error {
-		if err := files.read(c); err != nil {
+		issuers, err := parseIssuers(trust)
+		if err = cmp.Or(err, files.read(c)); err != nil {
 			return err
 		}
 		ctx, cancel := c.bounded(ctx)
@@ -47,6 +49,9 @@ that can be relied on.`,
 			return err
 		}
 		c.notes(report.Warnings)
+		if trust != nil {
+			report.Trust(issuers)
+		}
 		if save != "" {
 			if err := atomicwriter.WriteFile(save, report.Proof.Encode(), 0o644); err != nil {
 				return fault.Invalid.Errorf("--save: %w", err)
@@ -64,9 +69,25 @@ that can be relied on.`,
 	})
 	cmd.Flags().StringArrayVar(&peers, "peer", nil, "a node to ask, by `MULTIADDR` or URL; repeatable")
 	cmd.Flags().StringVar(&save, "save", "", "write the proof to this `FILE`")
+	cmd.Flags().StringArrayVar(&trust, "trust", nil, "exit 11 unless this `ISSUER` vouches for each counted validator; repeatable")
 	cmd.Flags().StringVar(&files.claimPath, "claim", "", "check that this `MANIFEST`, linked or not, is the claim that was validated")
 	cmd.Flags().StringVar(&files.bundlePath, "bundle", "", "check that this `FILE` is the researcher's bundle, or a validator's")
 	return cmd
+}
+
+// parseIssuers refuses an empty name, as an unset shell variable gives, so that
+// --trust never passes by being skipped.
+func parseIssuers(flags []string) (issuers []chain.Agent, err error) {
+	for _, flag := range flags {
+		for name := range strings.SplitSeq(flag, ",") {
+			issuer, err := chain.ParseAgent(strings.TrimSpace(name))
+			if err != nil {
+				return nil, fault.Invalid.Errorf("--trust: %w", err)
+			}
+			issuers = append(issuers, issuer)
+		}
+	}
+	return issuers, nil
 }
 
 type verified struct {

@@ -9,11 +9,13 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strconv"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"example.org/valid/chain"
+	"example.org/valid/internal/audit"
 	"example.org/valid/internal/fault"
 	"example.org/valid/internal/node"
 	"example.org/valid/internal/nodedir"
@@ -120,6 +122,26 @@ func (c *Client) Proof(ctx context.Context, target chain.CID) ([]byte, error) {
 // Chain calls GET /chain. An empty agent is the node's own.
 func (c *Client) Chain(ctx context.Context, agent, cursor string) (node.ChainPage, error) {
 	return call[node.ChainPage](ctx, c, "/chain", url.Values{"agent": {agent}, "cursor": {cursor}}, nil)
+}
+
+// TrackRecord calls GET /agent. An empty agent is the node's own.
+func (c *Client) TrackRecord(ctx context.Context, agent string, limit int) (node.AgentView, error) {
+	return call[node.AgentView](ctx, c, "/agent", url.Values{"agent": {agent}, "limit": {strconv.Itoa(limit)}}, nil)
+}
+
+// Issue calls POST /issue_credential.
+func (c *Client) Issue(ctx context.Context, credential Issue) (node.Issued, error) {
+	return call[node.Issued](ctx, c, "/issue_credential", nil, credential)
+}
+
+// AddCredential calls POST /add_credential.
+func (c *Client) AddCredential(ctx context.Context, action []byte) (audit.Credential, error) {
+	return call[audit.Credential](ctx, c, "/add_credential", nil, Handover{action})
+}
+
+// Revoke calls POST /revoke_credential.
+func (c *Client) Revoke(ctx context.Context, credential chain.CID, reason string) (node.Revoked, error) {
+	return call[node.Revoked](ctx, c, "/revoke_credential", nil, Revoke{credential.String(), reason})
 }
 
 func hashQuery(target chain.CID) url.Values { return url.Values{"hash": {target.String()}} }

@@ -64,6 +64,12 @@ type chainInput struct {
 	Agent string `query:"agent" doc:"By default, this node."`
 }
 
+type agentInput struct {
+	Patience
+	Agent string `query:"agent" doc:"By default, this node."`
+	Limit int    `query:"limit" doc:"How many of its latest rounds to count." default:"100" minimum:"1" maximum:"10000"`
+}
+
 type proofOutput struct {
 	ContentType string `header:"Content-Type"`
 	Disposition string `header:"Content-Disposition"`
@@ -88,6 +94,7 @@ func (s *Server) addReads(api huma.API) {
 	route(api, get("/requests", "Open requests that this node may join"), s.requests)
 	route(api, get("/round", "The state of a round"), s.round)
 	route(api, get("/chain", "An agent's source chain"), s.chain)
+	route(api, get("/agent", "An agent's track record"), s.agent)
 	register(api, get("/proof", "The proof file of a record, or of a round so far"), s.proof)
 
 	record := get("/record", "A HarmonyRecord; for a data hash in hex, every round for that deposit")
@@ -148,4 +155,13 @@ func (s *Server) chain(ctx context.Context, in *chainInput) (node.ChainPage, err
 		return node.ChainPage{}, errors.Join(errs...)
 	}
 	return s.node.Chain(ctx, agent, in.Cursor)
+}
+
+func (s *Server) agent(ctx context.Context, in *agentInput) (node.AgentView, error) {
+	var errs []error
+	agent := field(&errs, "agent", in.Agent, chain.ParseAgent, s.node.Agent())
+	if errs != nil {
+		return node.AgentView{}, errors.Join(errs...)
+	}
+	return s.node.TrackRecord(ctx, agent, in.Limit)
 }

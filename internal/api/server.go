@@ -64,6 +64,7 @@ func (s *Server) Owner() http.Handler {
 	s.addSubmit(api, s.admit(api, s.options.Token, s.options.OpenSubmissions))
 	owner := s.admit(api, s.options.Token, false)
 	s.addRegister(api, owner)
+	s.addCredentials(api, owner)
 	s.addValidation(api, owner)
 	return mux
 }

@@ -27,6 +27,7 @@ type Submission struct {
 	Institution string     `json:"researcher_institution,omitempty"`
 	Panel       []string   `json:"panel,omitempty"                  doc:"Validators to reserve seats for." maxItems:"64"`
 	Convener    string     `json:"convener,omitempty"               doc:"The agent that seats validators, if not this node."`
+	Issuers     []string   `json:"issuers,omitempty" doc:"Take only validators with a credential from one of these agents." maxItems:"32"`
 	CommitBy    string     `json:"commit_by,omitempty"              doc:"A date or a duration from now: 14d by default."`
 	RevealBy    string     `json:"reveal_by,omitempty"              doc:"Likewise: 7 days after commit_by by default."`
 	Again       bool       `json:"again,omitempty"                  doc:"Start a new round even if this was submitted before."`
@@ -66,6 +67,9 @@ func (b Submission) parse() (node.Submission, error) {
 	}
 	for _, named := range b.Panel {
 		sub.Terms.Panel = append(sub.Terms.Panel, field(&errs, "panel", named, chain.ParseAgent))
+	}
+	for _, issuer := range b.Issuers {
+		sub.Terms.Issuers = append(sub.Terms.Issuers, field(&errs, "issuer", issuer, chain.ParseAgent))
 	}
 	return sub, errors.Join(errs...)
 }

@@ -27,6 +27,9 @@ type Claim struct {
 	Registration *chain.CID  `json:"registration"`
 	Registered   *chain.Time `json:"registered,omitempty"`
 
+	// OtherLocks are the other bars that the researcher registered under its ID.
+	OtherLocks []OtherLock `json:"other_locks,omitempty"`
+
 	Manifest *prml.Manifest `json:"-"`
 }
 

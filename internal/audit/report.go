@@ -19,6 +19,8 @@ const (
 	Partial    = Status(harmony.PhasePartial)
 	Lapsed     = Status(harmony.PhaseLapsed)
 	Unfinished = Status("unfinished")
+	// Unknown is another round of which only the request is at hand.
+	Unknown = Status("unknown")
 )
 
 // A Report is what the evidence shows of one round. Without a record, its
@@ -35,9 +37,16 @@ type Report struct {
 	Verdicts     []Verdict         `json:"verdicts"`
 	// Uncounted are opened verdicts that are not in the record.
 	Uncounted []Verdict `json:"uncounted_verdicts"`
-	// Warrants are the conflicts that the round's own evidence proves.
-	Warrants     []harmony.Conflict `json:"warrants"`
-	SupersededBy *chain.CID         `json:"superseded_by,omitempty"`
+	// Sealed are the commitments that nothing here opens.
+	Sealed []harmony.Sealed `json:"unopened_commitments"`
+	// Warrants are the proven offences of the round's participants.
+	Warrants   []Warrant    `json:"warrants"`
+	PassedOver []PassedOver `json:"offers_passed_over"`
+	// Vouched says that trusted issuers vouch for every counted validator.
+	Vouched      bool         `json:"vouched"`
+	Attempt      Attempt      `json:"attempt"`
+	Others       []OtherRound `json:"other_rounds"`
+	SupersededBy *chain.CID   `json:"superseded_by,omitempty"`
 	// Rivals are the records of other panels for the same request.
 	Rivals []Rival `json:"other_records,omitempty"`
 
@@ -71,23 +80,32 @@ type Rival struct {
 // A Verdict is an opened commitment, with the bytes that let anyone check
 // SHA-256(attestation ‖ nonce) by hand.
 type Verdict struct {
-	Validator      chain.Agent        `json:"validator"`
-	Seat           int                `json:"seat"`
-	Outcome        harmony.Outcome    `json:"outcome"`
-	Confidence     harmony.Confidence `json:"confidence,omitempty"`
-	Observed       *float64           `json:"observed,omitempty"`
-	ModelHash      chain.Hash         `json:"model_hash,omitzero"`
-	Run            *Bundled           `json:"run,omitempty"`
-	TimeSpentSecs  uint64             `json:"time_spent_secs"`
-	Details        string             `json:"details,omitempty"`
-	Deviations     []string           `json:"deviations,omitempty"`
-	Commitment     chain.CID          `json:"commitment"`
-	Reveal         chain.CID          `json:"reveal"`
-	CitedBy        []chain.Agent      `json:"cited_by,omitempty"`
-	CommitmentHash chain.Hash         `json:"commitment_hash"`
-	Attestation    harmony.HexBytes   `json:"attestation_msgpack"`
-	Nonce          harmony.HexBytes   `json:"nonce"`
+	Validator     chain.Agent        `json:"validator"`
+	Seat          int                `json:"seat"`
+	Outcome       harmony.Outcome    `json:"outcome"`
+	Confidence    harmony.Confidence `json:"confidence,omitempty"`
+	Observed      *float64           `json:"observed,omitempty"`
+	ModelHash     chain.Hash         `json:"model_hash,omitzero"`
+	Run           *Bundled           `json:"run,omitempty"`
+	TimeSpentSecs uint64             `json:"time_spent_secs"`
+	Details       string             `json:"details,omitempty"`
+	Deviations    []string           `json:"deviations,omitempty"`
+	Commitment    chain.CID          `json:"commitment"`
+	// Reveal is zero if the validator stayed silent, and its escrow opened.
+	Reveal   chain.CID `json:"reveal,omitzero"`
+	OpenedBy string    `json:"opened_by"`
+	// NotesMissing says that the verdict names notes which were never revealed.
+	NotesMissing bool        `json:"notes_missing,omitempty"`
+	Credential   *Credential `json:"credential,omitempty"`
+	// Vouched is set only if the auditor named issuers.
+	Vouched        *bool            `json:"vouched,omitempty"`
+	CitedBy        []chain.Agent    `json:"cited_by,omitempty"`
+	CommitmentHash chain.Hash       `json:"commitment_hash"`
+	Attestation    harmony.HexBytes `json:"attestation_msgpack"`
+	Nonce          harmony.HexBytes `json:"nonce"`
 	Comparison
+
+	offer *harmony.Action
 }
 
 // Verdicts puts verdicts in the form that reports show.
@@ -100,6 +118,10 @@ func Verdicts(opened []harmony.Verdict) []Verdict {
 			ModelHash: v.ModelHash, Run: newBundled(v.Run, v.Opening.Bundle),
 			Commitment: v.Commitment, Reveal: v.Reveal, CitedBy: v.CitedBy,
 			CommitmentHash: v.Opening.Hash(), Attestation: v.Opening.Attestation, Nonce: v.Opening.Nonce,
+			OpenedBy: "reveal", NotesMissing: !v.Report.IsZero() && len(v.Opening.Report) == 0, offer: v.Offer,
+		}
+		if v.Reveal.IsZero() {
+			verdicts[i].OpenedBy = "escrow"
 		}
 	}
 	return verdicts
@@ -114,17 +136,23 @@ func (r *Report) compared(opened []harmony.Verdict) []Verdict {
 }
 
 // newReport reports on a record, or on the round so far if result is nil.
-func newReport(round *harmony.Round, result *harmony.Result, now chain.Time) *Report {
+func newReport(round *harmony.Round, result *harmony.Result, context harmony.Context, now chain.Time) *Report {
 	r := &Report{
 		Request: round.Request().CID, Researcher: round.Request().Author, Terms: round.Terms(),
 		Network: round.Network(), NetworkID: round.Request().Network,
 		Seats: len(round.Holdings()), Commitments: len(round.Commitments()),
 		Participants: []chain.Agent{}, Verdicts: []Verdict{}, Claim: newClaim(round.Request()),
-		Warrants: append([]harmony.Conflict{}, round.Conflicts()...),
+		Warrants: []Warrant{},
 		Proof:    round.Proof(result),
+	}
+	for _, conflict := range round.Conflicts() {
+		r.Warrants = append(r.Warrants, Warrant{conflict, true})
 	}
 	r.describeRun(round)
 	r.Uncounted = r.compared(round.Reveals())
+	r.Sealed = slices.DeleteFunc(round.Commitments(), func(c harmony.Sealed) bool {
+		return slices.ContainsFunc(r.Uncounted, func(v Verdict) bool { return v.Commitment == c.Commitment })
+	})
 	switch {
 	case result != nil:
 		r.describe(round, result, now)
@@ -135,9 +163,16 @@ func newReport(round *harmony.Round, result *harmony.Result, now chain.Time) *Re
 		r.Status = Unfinished
 		r.Doubt = fault.Unavailable.Errorf("the round has no record yet: `valid round %s --wait` waits for one", r.Request)
 	}
-	if slices.ContainsFunc(r.Warrants, func(c harmony.Conflict) bool { return c.Offence == harmony.SeatedTwice }) {
+	if slices.ContainsFunc(r.Warrants, func(w Warrant) bool { return w.Offence == harmony.SeatedTwice }) {
 		r.Doubt = fault.Tampered.Errorf("the convener seated twice, so it could choose between panels")
 	}
+	r.describePeople(round, context.Related)
+	r.describeOthers(round.Request(), context, now)
+	others := make([]*harmony.Proof, len(context.Others))
+	for i, other := range context.Others {
+		others[i] = other.Proof(nil)
+	}
+	r.Proof.Attach(context.Related, others)
 	return r
 }
 

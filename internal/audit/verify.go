@@ -24,7 +24,7 @@ func File(proof []byte, now chain.Time) (*Report, error) {
 	case err != nil:
 		return nil, fault.Invalid.Wrap(err)
 	}
-	return newReport(v.Round, v.Result, now), nil
+	return newReport(v.Round, v.Result, v.Context, now), nil
 }
 
 // Ask reports on a record or request from the union of what the sources say.
@@ -48,6 +48,7 @@ func Ask(ctx context.Context, target chain.CID, sources []Source) (*Report, erro
 
 	var round *harmony.Round
 	var result *harmony.Result
+	var around harmony.Context
 	var warnings []string
 	for i, view := range views {
 		switch {
@@ -60,6 +61,9 @@ func Ask(ctx context.Context, target chain.CID, sources []Source) (*Report, erro
 			if err := round.Merge(view.Round); err != nil {
 				return nil, err
 			}
+		}
+		if err := around.Merge(view.Context); err != nil {
+			return nil, err
 		}
 		if view.Result != nil && view.Result.CID == target {
 			result = view.Result
@@ -75,7 +79,7 @@ func Ask(ctx context.Context, target chain.CID, sources []Source) (*Report, erro
 	} else if result == nil {
 		return nil, fault.Unavailable.Errorf("%s: %w; verify its request, %s", target, harmony.ErrPremature, round.Request().CID)
 	}
-	report := newReport(round, result, now)
+	report := newReport(round, result, around, now)
 	report.Warnings = warnings
 	return report, nil
 }

@@ -1,13 +1,16 @@
 package daemon
 
 import (
+	"errors"
 	"fmt"
 	"net"
+	"net/url"
 
 	"github.com/libp2p/go-libp2p/core/peer"
 	ma "github.com/multiformats/go-multiaddr"
 
 	"example.org/valid/harmony"
+	"example.org/valid/harmony/escrow"
 	"example.org/valid/internal/fault"
 	"example.org/valid/internal/nodedir"
 	"example.org/valid/p2p"
@@ -17,9 +20,13 @@ const defaultAPI = "127.0.0.1:0"
 
 var defaultListen = []string{"/ip4/0.0.0.0/tcp/0", "/ip4/0.0.0.0/udp/0/quic-v1"}
 
+// quicknetRelays are not saved with a node's settings, so that a release can change them.
+var quicknetRelays = []string{"https://api.drand.sh", "https://api2.drand.sh", "https://api3.drand.sh", "https://drand.cloudflare.com"}
+
 // config is a node's settings, checked and with defaults filled in.
 type config struct {
 	nodedir.Settings
+	relays   []string
 	announce []ma.Multiaddr
 	seeds    []peer.AddrInfo
 }
@@ -52,6 +59,9 @@ func (c *config) parse() (err error) {
 	if err := c.Network.Check(); err != nil {
 		return err
 	}
+	if err := c.parseBeacon(); err != nil {
+		return err
+	}
 	if _, err = parseMultiaddrs("--listen", c.Listen); err != nil {
 		return err
 	}
@@ -71,6 +81,28 @@ func (c *config) parse() (err error) {
 		}
 	}
 	return nil
+}
+
+func (c *config) parseBeacon() error {
+	beacon := c.Network.Beacon
+	switch {
+	case beacon == nil && len(c.Relays) > 0:
+		return errors.New("--beacon: this node's network has no beacon")
+	case beacon == nil:
+		return nil
+	case len(c.Relays) > 0:
+		c.relays = c.Relays
+	case len(beacon.Relays) == 0 && beacon.Chain == harmony.Quicknet().Chain:
+		c.relays = quicknetRelays
+	default:
+		c.relays = beacon.Relays
+	}
+	for _, relay := range c.relays {
+		if u, err := url.Parse(relay); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+			return fmt.Errorf("the beacon's relay %.100q is not a URL, such as https://api.drand.sh", relay)
+		}
+	}
+	return escrow.CheckKey(beacon.PublicKey)
 }
 
 func parseMultiaddrs(flag string, texts []string) ([]ma.Multiaddr, error) {

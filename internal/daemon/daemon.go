@@ -68,7 +68,7 @@ func (d *Daemon) start(o Options) error {
 	}
 	d.onClose(d.Host.Close)
 	d.Node, err = node.New(node.Config{
-		Key: key, Network: *cfg.Network, Store: db, Host: d.Host, Seeds: cfg.seeds, Convene: cfg.Convene, Log: o.Log,
+		Key: key, Network: *cfg.Network, Relays: cfg.relays, Store: db, Host: d.Host, Seeds: cfg.seeds, Convene: cfg.Convene, Log: o.Log,
 	})
 	if err != nil {
 		return err

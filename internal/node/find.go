@@ -92,10 +92,12 @@ func (n *Node) findFrom(ctx context.Context, l lead, when resync) (found, error)
 	if phase, _ := n.phase(f); !l.synced && (when == always || phase != harmony.PhaseComplete) {
 		sync(dht.Query{})
 	}
+	_ = n.openEscrows(ctx, f.round) // until it has, the round shows as unfinished
 	phase, err := n.phase(f)
 	if f.stale == nil && (phase == "" || phase == harmony.PhaseLapsed || l.from != nil && !phase.Ended()) {
 		// The quickest holders may have less than there is.
 		sync(dht.Query{Patience: dht.Patient, Former: true})
+		_ = n.openEscrows(ctx, f.round)
 		_, err = n.phase(f)
 	}
 	if err != nil {
@@ -137,7 +139,7 @@ func (n *Node) phase(f found) (harmony.Phase, error) {
 	if _, err := f.result(); err != nil {
 		return "", err
 	}
-	return f.Phase(now()), nil
+	return f.Phase(f.now()), nil
 }
 
 func notFound(target chain.CID, cause error) error {
@@ -157,7 +159,7 @@ func (f found) result() (*harmony.Result, error) {
 		}
 		return result, nil
 	}
-	return f.Fullest(now()), nil
+	return f.Fullest(f.now()), nil
 }
 
 // read finds target's round, and calls show with it locked and with the record
@@ -179,18 +181,4 @@ func (n *Node) show(f found, show func(found, *harmony.Result) error) error {
 		}
 		return show(f, result)
 	})
-}
-
-// scanActions visits the actions under a basis in order, until visit returns
-// false. They are on disk when it returns.
-func (n *Node) scanActions(basis chain.Hash, from dht.Position, visit func(*harmony.Action) bool) (err error) {
-	scanErr := n.store.Scan(basis, from, func(at dht.Position) bool {
-		var data []byte
-		var a *harmony.Action
-		if data, err = n.store.Get(at.CID); err == nil {
-			a, err = n.decode(data)
-		}
-		return err == nil && visit(a)
-	})
-	return errors.Join(err, scanErr, n.store.Sync())
 }

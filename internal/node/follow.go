@@ -51,14 +51,15 @@ func (n *Node) keepInSync(ctx context.Context, r *round, next func() (due chain.
 	for retry := retrySync; ; {
 		started := time.Now()
 		poll, earliest := started.Add(n.poll), started
-		if n.syncRound(r, func(p dht.Patience) error { return watch.Sync(ctx, 0, p) }) == nil {
+		synced := n.syncRound(r, func(p dht.Patience) error { return watch.Sync(ctx, 0, p) })
+		if errors.Join(synced, n.openEscrows(ctx, r)) == nil {
 			retry = retrySync
 		} else {
 			poll, earliest = time.Now().Add(retry), time.Now().Add(retry)
 			retry = min(2*retry, n.poll)
 		}
 
-		for synced := true; synced; {
+		for current := true; current; {
 			due, more, changed, err := n.peek(r, next)
 			if err != nil || !more {
 				return err
@@ -70,9 +71,9 @@ func (n *Node) keepInSync(ctx context.Context, r *round, next func() (due chain.
 			select {
 			case <-changed:
 			case <-watch.Stale():
-				synced = false
+				current = false
 			case <-time.After(max(time.Until(wake), time.Until(earliest))):
-				synced = false
+				current = false
 			case <-ctx.Done():
 				return ctx.Err()
 			}

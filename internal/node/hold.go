@@ -77,15 +77,6 @@ func (n *Node) parse(data []byte) (*harmony.Action, error) {
 	return a, nil
 }
 
-// decode reads an action from the node's own store.
-func (n *Node) decode(data []byte) (*harmony.Action, error) {
-	signed, err := chain.Decode(data)
-	if err != nil {
-		return nil, err
-	}
-	return n.rules.Read(signed)
-}
-
 // forRound reports whether the i-th item is to be held as part of its round.
 func (b *batch) forRound(i int) bool {
 	a := b.actions[i]
@@ -151,6 +142,7 @@ func refusal(reason error, request chain.CID) dht.Receipt {
 // file stores the actions under their CIDs, and under the listings asked for.
 func (b *batch) file() error {
 	var change store.Change
+	var chained []*harmony.Action
 	for i, a := range b.actions {
 		if a == nil || b.receipts[i].Refused != "" {
 			continue
@@ -164,10 +156,35 @@ func (b *batch) file() error {
 				continue
 			}
 		}
+		if b.node.hasEnough(a, change) {
+			continue
+		}
 		change.Values = append(change.Values, b.node.keep(a, listings...))
+		if a.Signed() && slices.Contains(b.items[i].Bases, harmony.AgentBasis(a.Author)) {
+			chained = append(chained, a)
+		}
 	}
 	_, err := b.node.store.Apply(change)
+	for _, a := range chained {
+		err = errors.Join(err, b.node.raiseFork(a))
+	}
 	return err
+}
+
+// hasEnough reports whether a is a warrant or revocation that says no more than
+// those that are held, or pending. It is then acknowledged, and not kept.
+func (n *Node) hasEnough(a *harmony.Action, pending store.Change) bool {
+	filing, isCharge := a.ChargeFiling()
+	if !isCharge {
+		return false
+	}
+	held, _ := n.filedAt(filing)
+	for _, v := range pending.Values {
+		if slices.Contains(v.Filings, filing) {
+			held = append(held, v.CID)
+		}
+	}
+	return len(held) >= maxCharges
 }
 
 // keep returns the value that stores a peer's action. One of the node's own,
@@ -191,7 +208,7 @@ func (b *batch) checkOpening(a *harmony.Action) dht.Receipt {
 	if i := slices.IndexFunc(b.actions, func(c *harmony.Action) bool { return c != nil && c.CID == reveal.Commitment }); i >= 0 {
 		commitment = b.actions[i]
 	} else if data, _ := b.node.store.Get(reveal.Commitment); data != nil {
-		commitment, _ = b.node.decode(data)
+		commitment, _ = b.node.rules.Decode(data)
 	}
 	if commitment == nil {
 		receipt := dht.Refuse(errors.New("the reveal's commitment is missing"))
@@ -199,6 +216,13 @@ func (b *batch) checkOpening(a *harmony.Action) dht.Receipt {
 		return receipt
 	}
 	if _, err := harmony.Open(a, commitment); err != nil {
+		// That fails unless the commitment is its author's, and then nothing is proved.
+		_ = b.node.raise(a.Author, harmony.FalseReveal, func() (*harmony.Action, error) {
+			if commitment.Author != a.Author {
+				return nil, err
+			}
+			return b.node.rules.NewWarrant(harmony.FalseReveal, commitment, a)
+		})
 		return dht.Refuse(err)
 	}
 	return dht.Receipt{}

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"example.org/valid/chain"
 	"example.org/valid/dht"
@@ -16,11 +15,8 @@ import (
 	"example.org/valid/internal/fault"
 )
 
-const (
-	// roundsPerPage is how many rounds one call looks at. Each costs a sync.
-	roundsPerPage  = 100
-	actionsPerPage = 1000
-)
+// roundsPerPage is how many rounds one call looks at. Each costs a sync.
+const roundsPerPage = 100
 
 // A Page says where a list goes on.
 type Page struct {
@@ -75,6 +71,10 @@ func (n *Node) Joinable(ctx context.Context, disciplines []harmony.Discipline, c
 	if err != nil {
 		return list, err
 	}
+	credentials, err := n.credentials(ctx)
+	if err != nil {
+		return list, err
+	}
 	var announced []listed
 	for _, a := range n.announced.Values() {
 		request := a.Body.(*harmony.Request)
@@ -83,7 +83,7 @@ func (n *Node) Joinable(ctx context.Context, disciplines []harmony.Discipline, c
 			announced = append(announced, listed{at, a})
 		}
 	}
-	err = n.listRounds(ctx, &list, bases, from, announced, func(r *round) bool { return r.Joinable(n.agent, now()) })
+	err = n.listRounds(ctx, &list, bases, from, announced, func(r *round) bool { return r.Joinable(n.agent, now(), credentials...) })
 	return list, err
 }
 
@@ -126,26 +126,17 @@ func (n *Node) listRounds(ctx context.Context, list *RoundList, bases []chain.Ha
 		requests, list.Next = requests[:roundsPerPage], formatCursor(requests[roundsPerPage].at)
 	}
 
-	var summaries sync.Map
-	err := inParallel(requests, func(l listed) error {
-		f, err := n.findFrom(ctx, lead{data: l.request.Bytes}, unlessComplete)
-		if err != nil {
-			return err
-		}
-		defer n.rounds.release(f.round)
-		return n.show(f, func(f found, result *harmony.Result) error {
-			if wanted(f.round) {
-				summaries.Store(l.at, summarize(f.round, result))
-			}
-			return nil
-		})
-	})
-	list.Rounds = []Summary{}
-	for _, l := range requests {
-		if summary, ok := summaries.Load(l.at); ok {
-			list.Rounds = append(list.Rounds, summary.(Summary))
-		}
+	actions := make([]*harmony.Action, len(requests))
+	for i, l := range requests {
+		actions[i] = l.request
 	}
+	summaries := make([]Summary, len(requests))
+	err := n.eachRound(ctx, actions, func(i int, f found) {
+		if wanted(f.round) {
+			summaries[i] = summarize(f.round, f.Fullest(f.now()))
+		}
+	})
+	list.Rounds = slices.DeleteFunc(summaries, func(s Summary) bool { return s.Request.IsZero() })
 	return err
 }
 
@@ -153,43 +144,4 @@ func positionUnder(basis chain.Hash, a *harmony.Action) dht.Position {
 	listings := a.Listings()
 	i := slices.IndexFunc(listings, func(f harmony.Filing) bool { return f.Basis == basis })
 	return dht.Position{Rank: listings[i].Rank, CID: a.CID}
-}
-
-// A Link is one action of a chain.
-type Link struct {
-	Seq     uint64     `json:"seq"`
-	CID     chain.CID  `json:"cid"`
-	Time    chain.Time `json:"time"`
-	Kind    chain.Kind `json:"kind"`
-	Request chain.CID  `json:"request,omitzero"`
-	// Action is the signed bytes, from which a reader can check all the rest.
-	Action []byte `json:"action"`
-}
-
-// A ChainPage is part of an agent's chain, in order of seq.
-type ChainPage struct {
-	Agent   chain.Agent `json:"agent"`
-	Actions []Link      `json:"actions"`
-	Page
-}
-
-// Chain lists an agent's actions.
-func (n *Node) Chain(ctx context.Context, agent chain.Agent, cursor string) (ChainPage, error) {
-	page := ChainPage{Agent: agent, Actions: []Link{}}
-	basis := harmony.AgentBasis(agent)
-	from, err := n.syncFirstPage(ctx, &page.Page, cursor, 0, basis)
-	if err != nil {
-		return page, err
-	}
-	size := 0
-	err = n.scanActions(basis, from, func(a *harmony.Action) bool {
-		if len(page.Actions) == actionsPerPage || size > 16*chain.MaxActionSize {
-			page.Next = formatCursor(dht.Position{Rank: a.Seq, CID: a.CID})
-			return false
-		}
-		page.Actions = append(page.Actions, Link{a.Seq, a.CID, a.Time, a.Kind, a.Round, a.Bytes})
-		size += len(a.Bytes)
-		return true
-	})
-	return page, err
 }

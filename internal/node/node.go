@@ -17,6 +17,7 @@ import (
 	"example.org/valid/chain"
 	"example.org/valid/dht"
 	"example.org/valid/harmony"
+	"example.org/valid/internal/beacon"
 	"example.org/valid/internal/store"
 	"example.org/valid/p2p"
 )
@@ -25,6 +26,7 @@ const (
 	// An action reaches a node by several paths, and is parsed once.
 	parsedKept    = 1024
 	announcedKept = 1024
+	maxBeaconRest = 30 * time.Second
 	maxPoll       = dht.WatchTTL / 3
 )
 
@@ -32,9 +34,11 @@ const (
 type Config struct {
 	Key     chain.Key
 	Network harmony.Network
-	Store   *store.Store
-	Host    host.Host
-	Seeds   []peer.AddrInfo
+	// Relays serve the network's beacon.
+	Relays []string
+	Store  *store.Store
+	Host   host.Host
+	Seeds  []peer.AddrInfo
 	// Convene lets the node seat validators for researchers who name it.
 	Convene bool
 	Log     *slog.Logger
@@ -48,6 +52,7 @@ type Node struct {
 	store   *store.Store
 	host    host.Host
 	dht     *dht.DHT
+	beacon  *beacon.Client
 	convene bool
 	log     *slog.Logger
 	// poll is how often a followed round is synced in case a push was lost.
@@ -82,6 +87,7 @@ func New(cfg Config) (*Node, error) {
 		poll:   min(max(cfg.Network.Grace.Duration(), time.Second), maxPoll),
 		rounds: newRounds(), ready: make(chan struct{}), recovered: make(chan struct{}),
 	}
+	n.beacon = &beacon.Client{Beacon: cfg.Network.Beacon, Relays: cfg.Relays, Rest: min(n.poll/2, maxBeaconRest)}
 	n.parsed, _ = lru.New[chain.CID, *harmony.Action](parsedKept)
 	n.announced, _ = lru.New[chain.CID, *harmony.Action](announcedKept)
 	if err := n.loadHead(); err != nil {

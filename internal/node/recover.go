@@ -15,14 +15,14 @@ import (
 // without them would fork its chain, or conflict with them in their rounds.
 
 func (n *Node) loadHead() error {
-	data, err := n.store.Last(harmony.AgentBasis(n.agent))
-	if data == nil {
-		return err
-	}
-	head, err := n.decode(data)
+	last, err := n.latest(harmony.AgentBasis(n.agent), 0, harmony.RequestsRank, 1)
 	if err != nil {
 		return fmt.Errorf("reading this node's chain: %w", err)
 	}
+	if len(last) == 0 {
+		return nil
+	}
+	head := last[0]
 	n.source.Adopt(head.Action)
 	n.startLength = head.Seq + 1
 	return nil
@@ -65,7 +65,7 @@ func (n *Node) recoverChain() error {
 		return err
 	}
 	later := map[chain.CID][]dht.Item{}
-	err := n.scanActions(basis, dht.Position{Rank: n.startLength}, func(a *harmony.Action) bool {
+	err := n.scanChain(n.agent, dht.Position{Rank: n.startLength}, func(a *harmony.Action) bool {
 		if !a.Round.IsZero() {
 			later[a.Round] = append(later[a.Round], dht.Item{Data: a.Bytes, Bases: []chain.Hash{harmony.RoundBasis(a.Round)}})
 		}

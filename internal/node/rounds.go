@@ -29,6 +29,12 @@ type round struct {
 	// records are those on disk.
 	records  map[chain.CID]bool
 	followed bool
+	// triedEscrows says that the beacon has been asked, with or without success.
+	triedEscrows bool
+	// raised counts the conflicts that have their warrants.
+	raised int
+	// vetting has the offers whose look-up has begun.
+	vetting map[chain.CID]bool
 	// changed is closed, and replaced, whenever the round gains an action.
 	changed chan struct{}
 }
@@ -77,7 +83,8 @@ func (n *Node) load(r *round) error {
 		return nil
 	}
 	r.Round, r.records = nil, map[chain.CID]bool{}
-	r.me = harmony.Actor{Agent: n.agent, Convenes: n.convene}
+	r.me = harmony.Actor{Agent: n.agent, Convenes: n.convene, Vetted: map[chain.CID]bool{}}
+	r.raised, r.vetting = 0, map[chain.CID]bool{}
 	// In order of arrival, since a Close cites the commitments seen first.
 	values, err := n.store.Arrivals(harmony.RoundBasis(r.request))
 	for i := 0; i < len(values) && err == nil; i++ {
@@ -101,7 +108,7 @@ func (n *Node) load(r *round) error {
 }
 
 func (n *Node) restore(r *round, data []byte) error {
-	a, err := n.decode(data)
+	a, err := n.rules.Decode(data)
 	switch {
 	case err != nil:
 	case r.Round == nil:

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -50,8 +51,8 @@ func (r *round) holding() harmony.Holding {
 }
 
 // offer signs the node's Offer, or sends it again while it is unanswered.
-func (s *step) offer() error {
-	offer, err := s.Join(s.me.Agent, now())
+func (s *step) offer(credentials []*harmony.Action) error {
+	offer, err := s.Join(s.me.Agent, now(), credentials...)
 	switch {
 	case err != nil:
 		return ruleFault(err)
@@ -64,7 +65,11 @@ func (s *step) offer() error {
 }
 
 func (n *Node) takeSeat(ctx context.Context, r *round) (Delivery, error) {
-	offered, err := n.publish(ctx, r, (*step).offer)
+	credentials, err := n.credentials(ctx)
+	if err != nil {
+		return Delivery{}, err
+	}
+	offered, err := n.publish(ctx, r, func(s *step) error { return s.offer(credentials) })
 	for err == nil {
 		until, waiting, changed, err := n.peek(r, r.awaitsSeat)
 		if err != nil || !waiting {
@@ -74,11 +79,18 @@ func (n *Node) takeSeat(ctx context.Context, r *round) (Delivery, error) {
 		case <-changed:
 		case <-time.After(time.Until(until.UTC())):
 		case <-ctx.Done():
-			why := cmp.Or(strings.Join(offered.Notices, " "), "The round's convener has not answered, and may be offline.")
+			why := cmp.Or(strings.Join(offered.Notices, " "), n.whyUnanswered())
 			return offered, fmt.Errorf("no seat yet. %s The offer stands, so run this again later, or withdraw it with `valid abstain %s`", why, r.request)
 		}
 	}
 	return offered, err
+}
+
+func (n *Node) whyUnanswered() string {
+	if warrants, _ := n.latest(harmony.AgentBasis(n.agent), harmony.WarrantsRank, math.MaxUint64, 1); len(warrants) > 0 {
+		return "There is a warrant against this node's key, and conveners refuse such keys: `valid agent` shows it."
+	}
+	return "The round's convener has not answered, and may be offline."
 }
 
 // awaitsSeat reports whether the convener may yet answer, and until when.
@@ -88,14 +100,21 @@ func (r *round) awaitsSeat() (chain.Time, bool, error) {
 	}
 	standing := r.Standing(r.me.Agent)
 	if standing == harmony.Standby {
-		return 0, false, fmt.Errorf("no seat: all %d are taken, so do not start work. If a holder abstains, this node may get its seat, "+
-			"and `valid status` will say so; `valid abstain %s` leaves the waiting list", r.Terms().Validators, r.request)
+		why := fmt.Sprintf("all %d are taken", r.Terms().Validators)
+		if r.FreeSeats() > 0 {
+			why = "a validator with this node's institution or ORCID holds one"
+		}
+		return 0, false, fmt.Errorf("no seat: %s, so do not start work. If a holder abstains, this node may get its seat, "+
+			"and `valid status` will say so; `valid abstain %s` leaves the waiting list", why, r.request)
 	}
 	return r.Terms().CommitBy + 1, standing == harmony.Offered, nil
 }
 
 // ruleFault sorts harmony's reasons for refusing a step.
 func ruleFault(err error) error {
+	if errors.Is(err, harmony.ErrNoCredential) {
+		return fault.Unavailable.Errorf("no seat: %w. `valid agent` lists this node's credentials, and `valid credential add` adds one", err)
+	}
 	if errors.Is(err, harmony.ErrTooLate) || errors.Is(err, harmony.ErrNotSeated) {
 		return fault.Unavailable.Wrap(err)
 	}
@@ -116,6 +135,10 @@ func (n *Node) Abstain(ctx context.Context, request chain.CID, reason string) (a
 		return answer, err
 	}
 	defer n.rounds.release(f.round)
+	credentials, err := n.credentials(ctx)
+	if err != nil {
+		return answer, err
+	}
 	answer.Request = f.request
 	answer.Delivery, err = n.publish(ctx, f.round, func(s *step) error {
 		if earlier := s.SignedBy(n.agent, harmony.KindAbstention); earlier != nil {
@@ -126,7 +149,7 @@ func (n *Node) Abstain(ctx context.Context, request chain.CID, reason string) (a
 		abstention, err := s.Abstain(n.agent, reason)
 		if errors.Is(err, harmony.ErrNotJoined) && slices.Contains(s.Terms().Panel, n.agent) {
 			// A named validator declines by taking its seat and giving it back.
-			if err := s.offer(); err != nil {
+			if err := s.offer(credentials); err != nil {
 				return err
 			}
 			abstention, err = s.Abstain(n.agent, reason)

@@ -90,9 +90,10 @@ func (n *Node) CatchUp(ctx context.Context) error {
 	err = errors.Join(err, readErr, inParallel(followed, func(request chain.CID) error {
 		r := n.rounds.acquire(request)
 		defer n.rounds.release(r)
-		return n.syncRound(r, func(dht.Patience) error {
+		synced := n.syncRound(r, func(dht.Patience) error {
 			return n.dht.Sync(ctx, dht.Query{Basis: harmony.RoundBasis(request), Patience: dht.Patient})
 		})
+		return errors.Join(synced, n.vetAll(ctx, r), n.openEscrows(ctx, r))
 	}))
 	return errors.Join(err, n.dht.Flush(ctx))
 }

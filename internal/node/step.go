@@ -27,6 +27,7 @@ type step struct {
 	// newRecords are to be placed with their holders.
 	newRecords []dht.Outgoing
 	follow     bool
+	toVet      []*harmony.Action
 
 	publication *dht.Publication
 }
@@ -119,6 +120,11 @@ func (s *step) receive(actions []*harmony.Action) (refused map[chain.CID]error, 
 		s.received = append(s.received, a.Bytes)
 	}
 	_, err = s.apply(change)
+	for _, a := range actions {
+		if err == nil && a.Kind == harmony.KindReveal && errors.Is(refused[a.CID], harmony.ErrNoOpening) {
+			err = s.keepFalseReveal(a)
+		}
+	}
 	return refused, err
 }
 
@@ -197,10 +203,14 @@ func (s *step) doWhatIsDue() error {
 			return err
 		}
 	}
+	s.startVetting()
+	if err := s.raiseConflicts(); err != nil {
+		return err
+	}
 	var change store.Change
-	for _, result := range s.Results(now()) {
-		// Only this node may know of a partial record, so whoever writes one places it.
-		place := involved || result.Record.Status == harmony.PhasePartial
+	for _, result := range s.Results(s.now()) {
+		// Only this node may know of a record that came of a deadline, so it places that.
+		place := involved || result.Record.Status == harmony.PhasePartial || s.triedEscrows
 		change.Values = append(change.Values, s.recordValues(result, place)...)
 	}
 	if involved && !s.followed {
@@ -234,6 +244,13 @@ func (s *step) send() {
 	}
 	if len(s.newRecords) > 0 {
 		s.node.dht.Place(s.newRecords)
+	}
+	for _, offer := range s.toVet {
+		s.node.spawn(func() {
+			if err := s.node.vet(s.node.ctx, offer); err != nil && s.node.ctx.Err() == nil {
+				s.node.log.Error("cannot look up an offer", "request", s.request, "error", err)
+			}
+		})
 	}
 	if s.follow {
 		s.node.follow(s.request)

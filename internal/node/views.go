@@ -31,7 +31,7 @@ func summarize(r *round, result *harmony.Result) Summary {
 	request := r.Request()
 	s := Summary{
 		Request: request.CID, Researcher: request.Author, Published: request.Time, Terms: *r.Terms(),
-		Phase: r.Phase(now()), FreeSeats: r.FreeSeats(), Standing: r.Standing(r.me.Agent),
+		Phase: r.Phase(r.now()), FreeSeats: r.FreeSeats(), Standing: r.Standing(r.me.Agent),
 	}
 	if result != nil {
 		s.Record, s.Outcome, s.Agreement = &result.CID, result.Record.Outcome, result.Record.Agreement
@@ -60,7 +60,7 @@ func (n *Node) Round(ctx context.Context, target chain.CID, wait bool) (view Rou
 	defer n.rounds.release(f.round)
 	if phase, _ := n.phase(f); wait && !phase.Ended() {
 		err := n.keepInSync(ctx, f.round, func() (chain.Time, bool, error) {
-			return f.Terms().RevealBy, !f.Phase(now()).Ended(), nil
+			return f.endsAt(), !f.Phase(f.now()).Ended(), nil
 		})
 		if err != nil && ctx.Err() == nil {
 			return view, err
@@ -97,7 +97,7 @@ func (n *Node) Record(ctx context.Context, target chain.CID) (view RecordView, e
 	}
 	err = n.read(ctx, target, unlessComplete, func(f found, result *harmony.Result) error {
 		if result == nil {
-			return fault.NotFound.Errorf("request %s has no record: its round is %s", f.request, f.Phase(now()))
+			return fault.NotFound.Errorf("request %s has no record: its round is %s", f.request, f.Phase(f.now()))
 		}
 		view = RecordView{CID: result.CID, Record: *result.Record}
 		if successor := f.Successor(result, now()); successor != nil {
@@ -106,13 +106,4 @@ func (n *Node) Record(ctx context.Context, target chain.CID) (view RecordView, e
 		return nil
 	})
 	return view, err
-}
-
-// Proof returns the proof file of a record, or of a request's round so far.
-func (n *Node) Proof(ctx context.Context, target chain.CID) (proof []byte, err error) {
-	err = n.read(ctx, target, always, func(f found, result *harmony.Result) error {
-		proof = f.Proof(result).Encode()
-		return nil
-	})
-	return proof, err
 }

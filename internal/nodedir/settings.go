@@ -25,14 +25,16 @@ const (
 // Settings are what a daemon remembers of its flags.
 type Settings struct {
 	// Network is fixed at the first start.
-	Network         *harmony.Network `json:"network,omitempty"`
-	Listen          []string         `json:"listen,omitempty"`
-	Announce        []string         `json:"announce,omitempty"`
-	Peers           []string         `json:"peers,omitempty"`
-	API             string           `json:"api,omitempty"`
-	Gateway         string           `json:"gateway,omitempty"`
-	Convene         bool             `json:"convene,omitempty"`
-	OpenSubmissions bool             `json:"open_submissions,omitempty"`
+	Network  *harmony.Network `json:"network,omitempty"`
+	Listen   []string         `json:"listen,omitempty"`
+	Announce []string         `json:"announce,omitempty"`
+	Peers    []string         `json:"peers,omitempty"`
+	// Relays stand in for the beacon's own.
+	Relays          []string `json:"beacon_relays,omitempty"`
+	API             string   `json:"api,omitempty"`
+	Gateway         string   `json:"gateway,omitempty"`
+	Convene         bool     `json:"convene,omitempty"`
+	OpenSubmissions bool     `json:"open_submissions,omitempty"`
 	// Bound has the address that each listener got when it last started.
 	Bound map[string]string `json:"bound,omitempty"`
 }

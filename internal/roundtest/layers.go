@@ -50,8 +50,7 @@ func Bound(t T, n int, o Options) *Script {
 	t.Helper()
 	s := Empty(t, o)
 	claim := Claim(t, 0.8)
-	registration := s.Sign("researcher", &harmony.Registration{Claim: *claim})
-	s.Actions = nil
+	registration := s.Declare("researcher", &harmony.Registration{Claim: *claim})
 	s.Open(n, func(r *harmony.Request) {
 		r.Claim, r.Registration, r.ModelHash = claim, registration.Bytes, sha256.Sum256([]byte("model"))
 		run, canonical := Run(t, claim, 0.9, "original")

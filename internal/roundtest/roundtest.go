@@ -1,6 +1,6 @@
 // Package roundtest scripts rounds for tests, action by action. It signs
 // whatever it is told to, so a script can cheat. The same script always gives
-// the same bytes.
+// the same bytes, but for its escrows.
 package roundtest
 
 import (
@@ -11,6 +11,7 @@ import (
 
 	"example.org/valid/chain"
 	"example.org/valid/harmony"
+	"example.org/valid/harmony/escrow"
 )
 
 // T is the part of testing.TB that a script needs.
@@ -24,6 +25,28 @@ const Epoch chain.Time = 1_700_000_000_000
 
 // Network is the network of a script by default.
 var Network = harmony.Network{Name: "example", Skew: harmony.SpanOf(time.Second), Grace: harmony.SpanOf(2 * time.Second)}
+
+var beaconKey = escrow.NewSigner(sha256.Sum256([]byte("beacon")))
+
+// TimeLocked returns Network with a beacon, whose pulses a script can make.
+func TimeLocked() harmony.Network {
+	network := Network
+	network.Beacon = &harmony.Beacon{
+		Chain: sha256.Sum256([]byte("chain")), Scheme: escrow.Scheme, PublicKey: beaconKey.PublicKey(), GenesisSecs: 1_600_000_000, PeriodSecs: 3,
+	}
+	return network
+}
+
+// Pulse adds the beacon's signature that opens the round's escrows.
+func (s *Script) Pulse() *harmony.Action {
+	s.t.Helper()
+	pulse, err := s.Round().NewPulse(beaconKey.Sign(s.Rules.Beacon.RoundAt(s.Terms.RevealBy)))
+	if err != nil {
+		s.t.Fatalf("pulse: %v", err)
+	}
+	s.Actions = append(s.Actions, pulse)
+	return pulse
+}
 
 // Key returns the key whose seed is the SHA-256 of name.
 func Key(name string) chain.Key { return chain.KeyFromSeed(sha256.Sum256([]byte(name))) }
@@ -40,7 +63,9 @@ type Script struct {
 	SealedRun harmony.Opening
 	// Actions are all that have been signed, in order.
 	Actions []*harmony.Action
-	heads   map[string]*harmony.Action
+	// Credentials has what each named key's offers carry.
+	Credentials map[string]*harmony.Action
+	heads       map[string]*harmony.Action
 }
 
 // Options change a script's defaults.
@@ -66,7 +91,7 @@ func Empty(t T, o Options) *Script {
 	if err != nil {
 		t.Fatalf("network: %v", err)
 	}
-	return &Script{t: t, Rules: rules, Now: cmp.Or(o.Start, Epoch), heads: map[string]*harmony.Action{}}
+	return &Script{t: t, Rules: rules, Now: cmp.Or(o.Start, Epoch), Credentials: map[string]*harmony.Action{}, heads: map[string]*harmony.Action{}}
 }
 
 // Open signs the request. terms, if not nil, may change it first.
@@ -103,6 +128,22 @@ func (s *Script) Sign(name string, e harmony.Entry) *harmony.Action {
 	return a
 }
 
+// Declare is Sign for an entry that is in no round.
+func (s *Script) Declare(name string, e harmony.Entry) *harmony.Action {
+	s.t.Helper()
+	a := s.Sign(name, e)
+	s.Actions = s.Actions[:len(s.Actions)-1]
+	return a
+}
+
+// Vouch has "journal" issue the named key a credential for a day, which its offers then carry.
+func (s *Script) Vouch(name, institution string) *harmony.Action {
+	s.Credentials[name] = s.Declare("journal", &harmony.Credential{
+		Subject: Key(name).Agent(), Institution: institution, Holder: harmony.Person, Expires: s.Now.Add(24 * time.Hour),
+	})
+	return s.Credentials[name]
+}
+
 // Rewind makes the named key's next action follow a, which forks its chain.
 func (s *Script) Rewind(name string, a *harmony.Action) { s.heads[name] = a }
 
@@ -119,7 +160,11 @@ type Validator struct {
 // Offer has the named key make an Offer, which is its grant if it is named in
 // the request.
 func (s *Script) Offer(name string) *Validator {
-	offer := s.Sign(name, &harmony.Offer{Request: s.Request.CID})
+	e := &harmony.Offer{Request: s.Request.CID}
+	if credential := s.Credentials[name]; credential != nil {
+		e.Credential = credential.Bytes
+	}
+	offer := s.Sign(name, e)
 	return &Validator{script: s, Name: name, Agent: offer.Author, Offer: offer, Grant: offer}
 }
 
@@ -167,8 +212,18 @@ func (v *Validator) Commit(outcome harmony.Outcome) *Validator {
 
 // CommitTo seals an opening.
 func (v *Validator) CommitTo(o harmony.Opening) *Validator {
+	return v.CommitWithEscrow(o, o)
+}
+
+// CommitWithEscrow seals one opening, and puts another in the escrow.
+func (v *Validator) CommitWithEscrow(o, escrowed harmony.Opening) *Validator {
+	s := v.script
+	locked, err := s.Rules.Escrow(&s.Terms, escrowed)
+	if err != nil {
+		s.t.Fatalf("escrow: %v", err)
+	}
 	v.Opening = o
-	v.Commitment = v.script.Sign(v.Name, &harmony.Commitment{Request: v.script.Request.CID, Grant: v.Grant.CID, Hash: o.Hash()})
+	v.Commitment = s.Sign(v.Name, &harmony.Commitment{Request: s.Request.CID, Grant: v.Grant.CID, Hash: o.Hash(), Escrow: locked})
 	return v
 }
 

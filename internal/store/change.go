@@ -2,6 +2,7 @@ package store
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -101,8 +102,9 @@ func (w *writer) enqueue(v Value) dht.Outgoing {
 	out := dht.Outgoing{Ticket: w.store.nextTicket(), Item: dht.Item{Data: v.Data}}
 	row := v.CID[:]
 	for _, f := range v.Filings {
-		out.Bases = append(out.Bases, f.Basis)
-		row = append(row, f.Basis[:]...)
+		if !slices.Contains(out.Bases, f.Basis) {
+			out.Bases, row = append(out.Bases, f.Basis), append(row, f.Basis[:]...)
+		}
 	}
 	w.set(key(outboxKey, number(out.Ticket)), row)
 	return out

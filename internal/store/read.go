@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cockroachdb/pebble/v2"
+
 	"example.org/valid/chain"
 	"example.org/valid/chain/canon"
 	"example.org/valid/dht"
@@ -46,18 +48,18 @@ func position(key []byte) dht.Position {
 	return dht.Position{Rank: binary.BigEndian.Uint64(key), CID: chain.CID(key[8:])}
 }
 
-// Last returns the value that ranks last under basis, or nil.
-func (s *Store) Last(basis chain.Hash) ([]byte, error) {
+// Latest returns up to limit CIDs under basis with a rank from start to below
+// end, the highest first.
+func (s *Store) Latest(basis chain.Hash, start, end uint64, limit int) (cids []chain.CID, err error) {
 	prefix := key(filingKey, basis[:])
-	it, err := s.db.NewIter(within(prefix))
+	it, err := s.db.NewIter(&pebble.IterOptions{LowerBound: key(filingKey, basis[:], number(start)), UpperBound: key(filingKey, basis[:], number(end))})
 	if err != nil {
 		return nil, err
 	}
-	var last []byte
-	if it.Last() {
-		last, err = s.mustGet(position(it.Key()[len(prefix):]).CID)
+	for more := it.Last(); more && len(cids) < limit; more = it.Prev() {
+		cids = append(cids, position(it.Key()[len(prefix):]).CID)
 	}
-	return last, errors.Join(err, it.Close())
+	return cids, it.Close()
 }
 
 // Arrivals returns the values under basis in the order that they were filed.

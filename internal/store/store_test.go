@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -80,14 +81,14 @@ func TestOrderOfRankAndOfArrivalSurviveARestart(t *testing.T) {
 	apply(t, s, value("b", 2), value("c", 3))
 
 	arrivals, _ := s.Arrivals(basis)
-	last, _ := s.Last(basis)
+	latest, _ := s.Latest(basis, 0, 3, 1)
 	var ranks []uint64
 	must(t, s.Scan(basis, dht.Position{Rank: 2}, func(at dht.Position) bool {
 		ranks = append(ranks, at.Rank)
 		return true
 	}))
-	if got := string(bytes.Join(arrivals, nil)); got != "cab" || string(last) != "c" || !reflect.DeepEqual(ranks, []uint64{2, 3}) {
-		t.Errorf("arrivals %q, last %q, ranks %v", got, last, ranks)
+	if got := string(bytes.Join(arrivals, nil)); got != "cab" || !slices.Equal(latest, []chain.CID{chain.Sum([]byte("b"))}) || !reflect.DeepEqual(ranks, []uint64{2, 3}) {
+		t.Errorf("arrivals %q, latest below 3 %v, ranks %v", got, latest, ranks)
 	}
 
 	applied := s.applied

@@ -1,0 +1,91 @@
+package node
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"sync"
+
+	"example.org/valid/chain"
+	"example.org/valid/dht"
+	"example.org/valid/harmony"
+	"example.org/valid/internal/audit"
+	"example.org/valid/internal/fault"
+)
+
+// An AgentView is an agent's track record.
+type AgentView struct {
+	audit.TrackRecord
+	// More says that its chain has earlier rounds than these.
+	More bool `json:"more"`
+	// Stale says why the chain's holders could not be asked, if they could not.
+	Stale string `json:"stale,omitempty"`
+}
+
+// TrackRecord works out what an agent did in its latest rounds, from its chain
+// and those rounds' evidence.
+func (n *Node) TrackRecord(ctx context.Context, agent chain.Agent, limit int) (view AgentView, err error) {
+	var page Page
+	if _, err := n.syncFirstPage(ctx, &page, "", 0, harmony.AgentBasis(agent)); err != nil {
+		return view, err
+	}
+	walk := chain.Walk{Agent: agent}
+	var rounds []chain.CID
+	seen := map[chain.CID]bool{}
+	err = n.scanChain(agent, dht.Position{}, func(a *harmony.Action) bool {
+		_ = walk.Step(a.Action) // a fork shows as a warrant
+		if !a.Round.IsZero() && a.Kind != harmony.KindSeat && !seen[a.Round] {
+			seen[a.Round], rounds = true, append(rounds, a.Round)
+		}
+		return true
+	})
+	warrants, warrantsErr := n.latest(harmony.AgentBasis(agent), harmony.WarrantsRank, math.MaxUint64, maxLatest)
+	if err := errors.Join(err, warrantsErr); err != nil {
+		return view, err
+	}
+	last, gap := walk.End()
+	if last == nil && len(warrants) == 0 && agent != n.agent {
+		return view, fault.NotFound.Errorf("no action by %s was found on this network", agent)
+	}
+	view = AgentView{TrackRecord: audit.NewTrackRecord(agent, warrants), More: len(rounds) > limit, Stale: page.Stale}
+	view.ChainHasGaps = gap != nil
+	credentials, err := n.addRounds(ctx, &view.TrackRecord, rounds[max(len(rounds)-limit, 0):])
+	if err == nil && agent == n.agent {
+		var own []*harmony.Action
+		own, err = n.latest(walletBasis, 0, math.MaxUint64, maxLatest)
+		credentials = append(credentials, own...)
+	}
+	slices.SortFunc(credentials, func(a, b *harmony.Action) int { return a.CID.Compare(b.CID) })
+	for _, credential := range slices.CompactFunc(credentials, func(a, b *harmony.Action) bool { return a.CID == b.CID }) {
+		revocations, lookErr := n.revocations(ctx, credential)
+		view.Credentials, err = append(view.Credentials, audit.NewCredential(credential, revocations)), errors.Join(err, lookErr)
+	}
+	return view, err
+}
+
+// addRounds returns the credentials that the agent showed in them.
+func (n *Node) addRounds(ctx context.Context, record *audit.TrackRecord, rounds []chain.CID) (credentials []*harmony.Action, err error) {
+	var mu sync.Mutex
+	err = inParallel(rounds, func(request chain.CID) error {
+		err := n.read(ctx, request, unlessComplete, func(f found, _ *harmony.Result) error {
+			mu.Lock()
+			defer mu.Unlock()
+			record.Add(f.Round, f.now())
+			if offer := f.SignedBy(record.Agent, harmony.KindOffer); offer != nil && offer.Enclosed != nil {
+				credentials = append(credentials, offer.Enclosed)
+			}
+			return nil
+		})
+		// An agent can sign for a round that does not exist.
+		if kind := fault.Of(err); kind == fault.NotFound || kind == fault.Invalid {
+			mu.Lock()
+			defer mu.Unlock()
+			record.NotFound++
+			return nil
+		}
+		return err
+	})
+	record.Sort()
+	return credentials, err
+}
