@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"example.org/valid/bundle/internal/expect"
-	"example.org/valid/bundle/internal/vectors"
+	"example.org/valid/internal/vectors"
 )
 
 type hashes struct {
@@ -45,7 +45,7 @@ func TestUpstreamTrees(t *testing.T) {
 		file := vectors.Load[struct {
 			Cases  []samples
 			Errors []samples `json:"error_cases"`
-		}](t, "upstream/"+name)
+		}](t, "bundle", "upstream/"+name)
 		for _, c := range file.Cases {
 			expect.Equal(t, inHex(treeOf(t, version, c.Samples).Root()), c.Expected)
 		}
@@ -57,7 +57,7 @@ func TestUpstreamTrees(t *testing.T) {
 	odd := vectors.Load[struct {
 		Honest samples `json:"input_a"`
 		Padded samples `json:"input_b"`
-	}](t, "upstream/merkle_v1_2_odd_node.json")
+	}](t, "bundle", "upstream/merkle_v1_2_odd_node.json")
 	honest, padded := treeOf(t, V12, odd.Honest.Samples), treeOf(t, V12, odd.Padded.Samples)
 	expect.Equal(t, []any{inHex(honest.Root()), honest.Ambiguous()}, []any{odd.Honest.Root, false})
 	expect.Equal(t, []any{inHex(padded.Root()), padded.Ambiguous()}, []any{odd.Padded.Root, true})
@@ -69,7 +69,7 @@ func TestProofs(t *testing.T) {
 		Samples []json.RawMessage
 		Leaves  []string
 		Proofs  [][]Sibling
-	}](t, "generated/merkle.json") {
+	}](t, "bundle", "generated/merkle.json") {
 		for i := range c.Samples {
 			tree := treeOf(t, c.Version, c.Samples, i)
 			expect.Equal(t, expect.OK(tree.Respond(Challenge{}, []int{i}))(t).Samples, []Proof{{Index: i, Leaf: c.Leaves[i], Path: c.Proofs[i]}})
@@ -83,7 +83,7 @@ func TestCanonicalSamples(t *testing.T) {
 		Name, Input, Canonical, Error string
 		Old                           string `json:"leaf_v1"`
 		New                           string `json:"leaf_v2"`
-	}](t, "generated/canonical.json") {
+	}](t, "bundle", "generated/canonical.json") {
 		v, err := canonicalize([]byte(c.Input), 0)
 		if refuse := c.Error != "" || c.Name == "duplicate_key"; refuse != (err != nil) {
 			t.Errorf("%s: error %v", c.Name, err)
@@ -96,7 +96,7 @@ func TestCanonicalSamples(t *testing.T) {
 }
 
 func TestRounding(t *testing.T) {
-	for _, c := range vectors.Load[[]struct{ Input, Canonical, Error string }](t, "generated/rounding.json") {
+	for _, c := range vectors.Load[[]struct{ Input, Canonical, Error string }](t, "bundle", "generated/rounding.json") {
 		draft := someDraft()
 		draft.Metrics[0].Value = expect.OK(strconv.ParseFloat(c.Input, 64))(t)
 		b, err := New(draft, treeOf(t, V2, numbered(1)))
@@ -119,7 +119,7 @@ func TestBuiltBundles(t *testing.T) {
 		Samples   []json.RawMessage
 		Object    json.RawMessage `json:"bundle"`
 		Canonical string
-	}](t, "generated/bundles.json") {
+	}](t, "bundle", "generated/bundles.json") {
 		draft := c.Build.Draft
 		draft.Metrics, draft.Total = c.Build.Raw, c.Build.Total
 		built := expect.OK(New(draft, treeOf(t, c.Version, c.Samples)))(t)
@@ -131,17 +131,17 @@ func TestBuiltBundles(t *testing.T) {
 }
 
 func TestPublishedBundles(t *testing.T) {
-	for name, want := range vectors.Load[map[string]hashes](t, "published/expected.json") {
-		b := expect.OK(ReadFile(vectors.Path(t, "published/"+name)))(t)
+	for name, want := range vectors.Load[map[string]hashes](t, "bundle", "published/expected.json") {
+		b := expect.OK(ReadFile(vectors.Path(t, "bundle", "published/"+name)))(t)
 		expect.Equal(t, hashesOf(b), want)
 		expect.Equal(t, b.Wrapped, true)
 	}
-	_, err := ReadFile(vectors.Path(t, "generated/seed_snippet_truncated.txt"))
+	_, err := ReadFile(vectors.Path(t, "bundle", "generated/seed_snippet_truncated.txt"))
 	expect.Error(t, err, "build the bundle again")
 }
 
 func TestChallenges(t *testing.T) {
-	for _, raw := range vectors.Load[[]json.RawMessage](t, "generated/challenges.json") {
+	for _, raw := range vectors.Load[[]json.RawMessage](t, "bundle", "generated/challenges.json") {
 		var want struct {
 			N       int
 			Seed    string
@@ -162,7 +162,7 @@ func TestResponses(t *testing.T) {
 		Bundle, Challenge, Response json.RawMessage
 		Samples                     []json.RawMessage
 		Accept                      bool `json:"strict_accepts"`
-	}](t, "generated/responses.json") {
+	}](t, "bundle", "generated/responses.json") {
 		b := expect.OK(Parse(c.Bundle))(t)
 		challenge := expect.OK(ReadChallenge(bytes.NewReader(c.Challenge)))(t)
 		response := expect.OK(ReadResponse(bytes.NewReader(c.Response)))(t)

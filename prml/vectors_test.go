@@ -3,27 +3,18 @@ package prml
 import (
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"example.org/valid/internal/vectors"
 )
 
-// vectors reads a file of the conformance data, which is kept beside the project.
-func vectors[T any](t *testing.T, name string, count int) []T {
+// vectorCases reads a file of the conformance data, which is kept beside the project.
+func vectorCases[T any](t *testing.T, name string, count int) []T {
 	t.Helper()
-	data, err := os.ReadFile(filepath.Join("..", "..", "shared", "vectors", "prml", name))
-	if errors.Is(err, fs.ErrNotExist) && os.Getenv("CI") == "" {
-		t.Skip("no ../shared/vectors beside the project")
-	}
-	var cases []T
-	if err := errors.Join(err, json.Unmarshal(data, &cases)); err != nil {
-		t.Fatal(err)
-	}
+	cases := vectors.Load[[]T](t, "prml", name)
 	if len(cases) < count {
 		t.Fatalf("%s has %d cases, want at least %d", name, len(cases), count)
 	}
@@ -36,7 +27,7 @@ func TestCanonicalVectors(t *testing.T) {
 		Input               json.RawMessage
 	}
 	for name, count := range map[string]int{"v0.1.json": 13, "v0.2.json": 8, "edge.json": 114} {
-		for _, v := range vectors[vector](t, name, count) {
+		for _, v := range vectorCases[vector](t, name, count) {
 			t.Run(name+"/"+v.ID, func(t *testing.T) {
 				// JSON text is YAML too.
 				for _, syntax := range []Syntax{JSON, YAML} {
@@ -64,7 +55,7 @@ func TestRejectVectors(t *testing.T) {
 		ID, Raw, Ext  string
 		Input, Expect json.RawMessage
 	}
-	for _, v := range vectors[vector](t, "reject.json", 62) {
+	for _, v := range vectorCases[vector](t, "reject.json", 62) {
 		t.Run(v.ID, func(t *testing.T) {
 			data, syntax := []byte(v.Raw), SyntaxOf("claim."+v.Ext)
 			if v.Input != nil {
@@ -87,7 +78,7 @@ func TestDifferentialVectors(t *testing.T) {
 		Name, Ext, Manifest, Canonical string
 		Expect                         struct{ Hash string }
 	}
-	for _, v := range vectors[vector](t, "differential.json", 25) {
+	for _, v := range vectorCases[vector](t, "differential.json", 25) {
 		t.Run(v.Name, func(t *testing.T) {
 			syntax := SyntaxOf("claim." + v.Ext)
 			if v.Expect.Hash == "" {

@@ -3,6 +3,7 @@ package testnet_test
 import (
 	"context"
 	"crypto/sha256"
+	"flag"
 	"strings"
 	"testing"
 	"time"
@@ -22,6 +23,12 @@ const (
 )
 
 var depositHash = chain.Hash(sha256.Sum256([]byte("deposit")))
+
+func TestMain(m *testing.M) {
+	// The parallel tests mostly wait for deadlines, so more can run than there are cores.
+	_ = flag.Set("test.parallel", "8")
+	m.Run()
+}
 
 // A lab is a cluster under test. Whatever fails in one of its methods fails the test.
 type lab struct {

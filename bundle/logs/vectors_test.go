@@ -12,7 +12,7 @@ import (
 
 	"example.org/valid/bundle"
 	"example.org/valid/bundle/internal/expect"
-	"example.org/valid/bundle/internal/vectors"
+	"example.org/valid/internal/vectors"
 )
 
 type vectorCase struct {
@@ -45,10 +45,10 @@ func TestCases(t *testing.T) {
 		"inspect_refused_no_sample_ids": "sample_ids",
 		"inspect_refused_unscored":      "no numeric metrics",
 	}
-	for _, name := range vectors.Names(t, "cases") {
+	for _, name := range vectors.Names(t, "bundle", "cases") {
 		t.Run(name, func(t *testing.T) {
-			c := vectors.Load[vectorCase](t, "cases/"+name+"/expected.json")
-			path := vectors.Path(t, "cases/"+name+"/"+c.Input)
+			c := vectors.Load[vectorCase](t, "bundle", "cases/"+name+"/expected.json")
+			path := vectors.Path(t, "bundle", "cases/"+name+"/"+c.Input)
 			if c.Error != "" {
 				_, err := Build(t.Context(), path, Options{})
 				expect.Error(t, err, causes[name])
@@ -108,13 +108,13 @@ func disclose(t *testing.T, b *bundle.Bundle, path string) []string {
 }
 
 func TestPublishedSamplesGiveTheirRootsAndProofs(t *testing.T) {
-	for name := range vectors.Load[map[string]any](t, "published/expected.json") {
-		path := vectors.Path(t, "published/"+name)
+	for name := range vectors.Load[map[string]any](t, "bundle", "published/expected.json") {
+		path := vectors.Path(t, "bundle", "published/"+name)
 		b := expect.OK(bundle.ReadFile(path))(t)
 		disclose(t, b, path)
 		source := vectors.Load[struct {
 			Source map[string]json.RawMessage `json:"_source"`
-		}](t, "published/"+name).Source
+		}](t, "bundle", "published/"+name).Source
 		for _, proof := range expect.OK(Respond(t.Context(), b, expect.OK(b.NewChallenge(b.Completed))(t), path, false, Options{}))(t).Samples {
 			var published []bundle.Sibling
 			if json.Unmarshal(source[fmt.Sprintf("sample_%d_proof", proof.Index)], &published) == nil && !slices.Equal(proof.Path, published) {
@@ -130,7 +130,7 @@ func TestUnixTimes(t *testing.T) {
 			JSON json.Number
 			Text string
 		} `json:"unix_to_generated_at"`
-	}](t, "generated/python_text.json").Times {
+	}](t, "bundle", "generated/python_text.json").Times {
 		expect.Equal(t, fromUnix(expect.OK(c.JSON.Float64())(t)), c.Text)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"example.org/valid/harmony"
 	"example.org/valid/internal/audit"
 	"example.org/valid/internal/fault"
+	"example.org/valid/internal/store"
 )
 
 // An AgentView is an agent's track record.
@@ -62,6 +63,29 @@ func (n *Node) TrackRecord(ctx context.Context, agent chain.Agent, limit int) (v
 		view.Credentials, err = append(view.Credentials, audit.NewCredential(credential, revocations)), errors.Join(err, lookErr)
 	}
 	return view, err
+}
+
+// absentees returns, once the round has ended, the offers of those who took a
+// seat and did not reveal. They are to be placed on their authors' chains, so
+// that nobody keeps a silence off its record by keeping its chain to itself.
+func (s *step) absentees() (offers []store.Value, err error) {
+	if now() <= s.Terms().CommitBy || !s.Phase(s.now()).Ended() {
+		return nil, nil
+	}
+	for _, holding := range s.Holdings() {
+		if s.Standing(holding.Validator) == harmony.Revealed {
+			continue
+		}
+		offer := s.SignedBy(holding.Validator, harmony.KindOffer)
+		listed, err := s.node.filedAt(offer.Listings()[0])
+		if err != nil {
+			return nil, err
+		}
+		if len(listed) == 0 {
+			offers = append(offers, store.Value{CID: offer.CID, Data: offer.Bytes, Filings: offer.Listings(), Outgoing: true})
+		}
+	}
+	return offers, nil
 }
 
 // addRounds returns the credentials that the agent showed in them.

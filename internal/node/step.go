@@ -24,10 +24,10 @@ type step struct {
 	received [][]byte
 	signed   []dht.Outgoing
 	audience []peer.ID
-	// newRecords are to be placed with their holders.
-	newRecords []dht.Outgoing
-	follow     bool
-	toVet      []*harmony.Action
+	// toPlace are new records, and absentees' offers.
+	toPlace []dht.Outgoing
+	follow  bool
+	toVet   []*harmony.Action
 
 	publication *dht.Publication
 }
@@ -213,12 +213,19 @@ func (s *step) doWhatIsDue() error {
 		place := involved || result.Record.Status == harmony.PhasePartial || s.triedEscrows
 		change.Values = append(change.Values, s.recordValues(result, place)...)
 	}
+	if involved || s.triedEscrows {
+		absent, err := s.absentees()
+		if err != nil {
+			return err
+		}
+		change.Values = append(change.Values, absent...)
+	}
 	if involved && !s.followed {
 		_, change.Follow = s.Due(s.me, now())
 		s.follow = s.follow || change.Follow
 	}
 	var err error
-	s.newRecords, err = s.apply(change)
+	s.toPlace, err = s.apply(change)
 	return err
 }
 
@@ -242,8 +249,8 @@ func (s *step) send() {
 	if len(s.received) > 0 {
 		s.node.dht.Forward(basis, s.received, s.from)
 	}
-	if len(s.newRecords) > 0 {
-		s.node.dht.Place(s.newRecords)
+	if len(s.toPlace) > 0 {
+		s.node.dht.Place(s.toPlace)
 	}
 	for _, offer := range s.toVet {
 		s.node.spawn(func() {

@@ -13,7 +13,7 @@ import (
 	"unicode/utf8"
 
 	"example.org/valid/bundle/internal/expect"
-	"example.org/valid/bundle/internal/vectors"
+	"example.org/valid/internal/vectors"
 )
 
 func canonical(text string) (string, error) {
@@ -26,11 +26,11 @@ func canonical(text string) (string, error) {
 }
 
 func TestRFC8785(t *testing.T) {
-	for _, name := range vectors.Names(t, "rfc8785/input") {
-		got := expect.OK(canonical(string(vectors.Bytes(t, "rfc8785/input/"+name))))(t)
-		expect.Equal(t, got, string(vectors.Bytes(t, "rfc8785/output/"+name)))
+	for _, name := range vectors.Names(t, "bundle", "rfc8785/input") {
+		got := expect.OK(canonical(string(vectors.Bytes(t, "bundle", "rfc8785/input/"+name))))(t)
+		expect.Equal(t, got, string(vectors.Bytes(t, "bundle", "rfc8785/output/"+name)))
 	}
-	for line := range strings.FieldsSeq(string(vectors.Bytes(t, "rfc8785/es6_numbers_10k.txt"))) {
+	for line := range strings.FieldsSeq(string(vectors.Bytes(t, "bundle", "rfc8785/es6_numbers_10k.txt"))) {
 		bits, want, _ := strings.Cut(line, ",")
 		f := math.Float64frombits(expect.OK(strconv.ParseUint(bits, 16, 64))(t))
 		for _, spelling := range []string{strconv.FormatFloat(f, 'e', 20, 64), FloatText(f), want} {
@@ -43,7 +43,7 @@ func TestText(t *testing.T) {
 	type textCase struct{ JSON, Text string }
 	cases := vectors.Load[struct {
 		Cases []textCase `json:"to_text"`
-	}](t, "generated/python_text.json").Cases
+	}](t, "bundle", "generated/python_text.json").Cases
 	for _, c := range append(cases,
 		textCase{`["\ud83d"]`, `['\ud83d']`},
 		textCase{`{"a":1,"b":2,"a":3}`, `{'a': 3, 'b': 2}`},

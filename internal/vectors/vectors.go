@@ -1,4 +1,4 @@
-// Package vectors gives tests the shared bundle vectors, which lie beside the project.
+// Package vectors gives tests the outside formats' test data, which lies beside the project.
 package vectors
 
 import (
@@ -11,10 +11,10 @@ import (
 
 // Path returns the path of a vector. Without the vectors it skips the test,
 // or in CI fails it.
-func Path(t testing.TB, name string) string {
+func Path(t testing.TB, set, name string) string {
 	t.Helper()
 	_, here, _, _ := runtime.Caller(0)
-	dir := filepath.Join(filepath.Dir(here), "../../../../shared/vectors/bundle")
+	dir := filepath.Join(filepath.Dir(here), "../../../shared/vectors", set)
 	if _, err := os.Stat(dir); err != nil {
 		if os.Getenv("CI") != "" {
 			t.Fatal(err)
@@ -25,9 +25,9 @@ func Path(t testing.TB, name string) string {
 }
 
 // Bytes returns a vector's content.
-func Bytes(t testing.TB, name string) []byte {
+func Bytes(t testing.TB, set, name string) []byte {
 	t.Helper()
-	data, err := os.ReadFile(Path(t, name))
+	data, err := os.ReadFile(Path(t, set, name))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -35,18 +35,18 @@ func Bytes(t testing.TB, name string) []byte {
 }
 
 // Load decodes a vector's JSON.
-func Load[T any](t testing.TB, name string) (value T) {
+func Load[T any](t testing.TB, set, name string) (value T) {
 	t.Helper()
-	if err := json.Unmarshal(Bytes(t, name), &value); err != nil {
+	if err := json.Unmarshal(Bytes(t, set, name), &value); err != nil {
 		t.Fatalf("%s: %v", name, err)
 	}
 	return value
 }
 
 // Names lists a folder of vectors, which must not be empty.
-func Names(t testing.TB, folder string) (names []string) {
+func Names(t testing.TB, set, folder string) (names []string) {
 	t.Helper()
-	entries, err := os.ReadDir(Path(t, folder))
+	entries, err := os.ReadDir(Path(t, set, folder))
 	if err != nil || len(entries) == 0 {
 		t.Fatalf("no vectors in %s: %v", folder, err)
 	}
