@@ -76,6 +76,28 @@ var proofCases = []struct {
 		s.Disclose(v)
 		return s.Proof().Encode()
 	}},
+	{name: "a silent seat, opened from its escrow", want: "complete", early: true, build: func(t *testing.T) []byte {
+		s, _ := roundtest.Play(t, timeLocked(), R, F, silent)
+		s.Pulse()
+		return s.Proof().Encode()
+	}},
+	{name: "a false reveal and a junk escrow", want: "no record", build: func(t *testing.T) []byte {
+		s := roundtest.New(t, 1, timeLocked())
+		v := s.SeatAll()[0]
+		v.CommitWithEscrow(v.Seal(harmony.Attestation{Outcome: F}), v.Seal(harmony.Attestation{Outcome: R})).Close(v)
+		falseReveal(t, s, v)
+		s.Pulse()
+		return s.Proof().Encode()
+	}},
+	{name: "a credential, with its revocation and another round", want: "complete", build: func(t *testing.T) []byte {
+		s := credentialed(t, 1)
+		revocation := s.Declare("journal", &harmony.Revocation{Credential: s.Vouch("v0", "Elsewhere").Bytes, Reason: "Key lost"})
+		roundtest.Finish(s.SeatAll(), R)
+		other, _ := play(t, F)
+		proof := s.Proof()
+		proof.Attach([]*harmony.Action{revocation}, []*harmony.Proof{other.Round().Proof(nil)})
+		return proof.Encode()
+	}},
 	{name: "the convener seats a second panel", want: "complete", build: func(t *testing.T) []byte {
 		return twoPanels(t).Proof().Encode()
 	}},
