@@ -82,7 +82,7 @@ func (s *step) absentees() (offers []store.Value, err error) {
 			return nil, err
 		}
 		if len(listed) == 0 {
-			offers = append(offers, store.Value{CID: offer.CID, Data: offer.Bytes, Filings: offer.Listings(), Outgoing: true})
+			offers = append(offers, toPlace(offer, offer.Listings()...))
 		}
 	}
 	return offers, nil

@@ -88,8 +88,9 @@ func (n *Node) AddCredential(ctx context.Context, action []byte) (audit.Credenti
 	if len(revocations) > 0 {
 		return audit.Credential{}, fault.Invalid.Errorf("the issuer has revoked the credential: ask for a new one")
 	}
-	filing := harmony.Filing{Basis: walletBasis, Rank: uint64(a.Credential().Expires)}
-	if _, err := n.store.Apply(store.Change{Values: []store.Value{{CID: a.CID, Data: a.Bytes, Filings: []harmony.Filing{filing}}}}); err != nil {
+	value := valueOf(a)
+	value.Private = []harmony.Filing{{Basis: walletBasis, Rank: uint64(a.Credential().Expires)}}
+	if _, err := n.store.Apply(store.Change{Values: []store.Value{value}}); err != nil {
 		return audit.Credential{}, err
 	}
 	return audit.NewCredential(a, nil), n.store.Sync()

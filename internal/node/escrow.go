@@ -70,7 +70,7 @@ func (s *step) state(a *harmony.Action) error {
 	if err := s.Restore(a); err != nil {
 		return err
 	}
-	outgoing, err := s.apply(store.Change{Values: []store.Value{{CID: a.CID, Data: a.Bytes, Filings: a.Filings(), Outgoing: true}}})
+	outgoing, err := s.apply(store.Change{Values: []store.Value{toPlace(a, a.Filings()...)}})
 	if err == nil {
 		s.queue(a, outgoing[0])
 	}

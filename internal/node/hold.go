@@ -190,11 +190,23 @@ func (n *Node) hasEnough(a *harmony.Action, pending store.Change) bool {
 // keep returns the value that stores a peer's action. One of the node's own,
 // which it may have lost, also goes back on its chain.
 func (n *Node) keep(a *harmony.Action, filings ...harmony.Filing) store.Value {
+	v := valueOf(a, filings...)
 	if a.Author == n.agent {
 		n.source.Adopt(a.Action)
-		filings = append(append(filings, a.Listings()...), harmony.Filing{Basis: returnedBasis(a.Round)})
+		v.Filings, v.Private = append(filings, a.Listings()...), []harmony.Filing{{Basis: returnedBasis(a.Round)}}
 	}
-	return store.Value{CID: a.CID, Data: a.Bytes, Filings: filings}
+	return v
+}
+
+func valueOf(a *harmony.Action, filings ...harmony.Filing) store.Value {
+	return store.Value{CID: a.CID, Data: a.Bytes, Author: a.Author, Filings: filings}
+}
+
+// toPlace is valueOf for an action that this node is to place.
+func toPlace(a *harmony.Action, filings ...harmony.Filing) store.Value {
+	v := valueOf(a, filings...)
+	v.Outgoing = true
+	return v
 }
 
 // checkOpening has even a holder that lacks the round check a Reveal against

@@ -178,7 +178,7 @@ func (n *Node) append(e harmony.Entry, check func(*harmony.Action) error, with f
 		func(*chain.Action) (err error) {
 			change := with(a)
 			change.Follow = !a.Round.IsZero()
-			change.Values = []store.Value{{CID: a.CID, Data: a.Bytes, Filings: a.Filings(), Outgoing: true}}
+			change.Values = []store.Value{toPlace(a, a.Filings()...)}
 			outgoing, err = n.store.Apply(change)
 			return err
 		})

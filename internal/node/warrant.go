@@ -37,7 +37,7 @@ func (n *Node) raise(agent chain.Agent, offence harmony.Offence, prove func() (*
 	if err != nil {
 		return err
 	}
-	outgoing, err := n.store.Apply(store.Change{Values: []store.Value{{CID: warrant.CID, Data: warrant.Bytes, Filings: []harmony.Filing{filing}, Outgoing: true}}})
+	outgoing, err := n.store.Apply(store.Change{Values: []store.Value{toPlace(warrant, filing)}})
 	if err = errors.Join(err, n.store.Sync()); err != nil {
 		return err
 	}

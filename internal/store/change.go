@@ -29,9 +29,13 @@ type Change struct {
 
 // A Value is an action or a record to keep.
 type Value struct {
-	CID     chain.CID
-	Data    []byte
+	CID  chain.CID
+	Data []byte
+	// Author is whose storage it counts as.
+	Author  chain.Agent
 	Filings []harmony.Filing
+	// Private are filings that no peer is told of.
+	Private []harmony.Filing
 	// IsRecord lists the value among the records of the change's request.
 	IsRecord bool
 	// Outgoing puts the value in the outbox, to be placed under its filings.
@@ -43,15 +47,12 @@ type Value struct {
 func (s *Store) Apply(c Change) ([]dht.Outgoing, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	w := writer{store: s, batch: s.db.NewBatch()}
+	w := writer{store: s, batch: s.db.NewBatch(), kept: map[chain.CID]bool{}, grown: map[chain.Agent]uint64{}}
 	defer func() { _ = w.batch.Close() }()
 
 	var outgoing []dht.Outgoing
 	for _, v := range c.Values {
-		w.setOnce(key(valueKey, v.CID[:]), v.Data)
-		for _, f := range v.Filings {
-			w.setOnce(key(filingKey, f.Basis[:], number(f.Rank), v.CID[:]), number(s.nextTicket()))
-		}
+		w.keep(v)
 		if v.IsRecord {
 			w.setOnce(key(recordKey, c.Request[:], v.CID[:]), nil)
 		}
@@ -71,7 +72,12 @@ func (s *Store) Apply(c Change) ([]dht.Outgoing, error) {
 	if w.err != nil || w.batch.Empty() {
 		return nil, w.err
 	}
-	w.set(key(ticketKey), number(s.ticket))
+	for author, grown := range w.grown {
+		size, err := s.SizeOf(author)
+		w.err, s.size = errors.Join(w.err, err), s.size+grown
+		w.set(key(usageKey, author[:]), number(size+grown))
+	}
+	w.set(key(ticketKey), slices.Concat(number(s.ticket), number(s.size)))
 	s.applied++
 	return outgoing, errors.Join(w.err, w.batch.Commit(pebble.NoSync))
 }
@@ -85,17 +91,40 @@ type writer struct {
 	store *Store
 	batch *pebble.Batch
 	err   error
+	// kept has the values that are new, and grown what they add for each author.
+	kept  map[chain.CID]bool
+	grown map[chain.Agent]uint64
+}
+
+// indexSize is about what a value's keys and filings take.
+const indexSize = 256
+
+func (w *writer) keep(v Value) {
+	own := slotKey(dht.Slot{Position: dht.Position{CID: v.CID}})
+	// Its slot is quicker to look up than the value, and is there whenever that is.
+	if !w.kept[v.CID] && w.setOnce(own, number(0)) {
+		w.set(key(valueKey, v.CID[:]), v.Data)
+		w.kept[v.CID] = true
+		w.grown[v.Author] += uint64(len(v.Data)) + indexSize
+	}
+	for _, f := range v.Filings {
+		w.setOnce(under(f.Basis, number(f.Rank), v.CID[:]), append(number(w.store.nextTicket()), f.Basis[:]...))
+	}
+	for _, f := range v.Private {
+		w.setOnce(under(f.Basis, number(f.Rank), v.CID[:]), append(number(w.store.nextTicket()), privateMark))
+	}
 }
 
 func (w *writer) set(key, value []byte) { w.err = errors.Join(w.err, w.batch.Set(key, value, nil)) }
 
 // setOnce leaves a key that exists alone, so that a repeat costs no fsync and
 // keeps its place in the order of arrival.
-func (w *writer) setOnce(key, value []byte) {
+func (w *writer) setOnce(key, value []byte) (isNew bool) {
 	old, err := w.store.get(key)
 	if w.err = errors.Join(w.err, err); old == nil {
 		w.set(key, value)
 	}
+	return old == nil
 }
 
 func (w *writer) enqueue(v Value) dht.Outgoing {

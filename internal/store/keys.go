@@ -6,21 +6,40 @@ import (
 	"slices"
 
 	"github.com/cockroachdb/pebble/v2"
+
+	"example.org/valid/chain"
+	"example.org/valid/dht"
 )
 
 // The key layout. Integers are 8 bytes, big-endian. Changing it means a new
 // Format and a migration.
 const (
 	valueKey      = 'v' // CID → an action or a record
-	filingKey     = 'f' // basis, rank, CID → ticket
+	filingKey     = 'f' // point, rank, CID → ticket, then a basis, nothing for the CID's own slot, or privateMark
 	outboxKey     = 'o' // ticket → CID, bases
 	sealKey       = 's' // request → this node's opening
 	recordKey     = 'r' // request, record → nothing
 	followKey     = 'w' // request → nothing, while the node has a part to play
 	submissionKey = 'u' // a submission's fingerprint → request
+	usageKey      = 'a' // agent → the bytes that its actions take
 	peersKey      = 'p' // → the addresses of peers, a line each
-	ticketKey     = 't' // → the last ticket
+	ticketKey     = 't' // → the last ticket, and the bytes that all values take
 )
+
+// privateMark ends a filing that is this node's own business, and no slot.
+const privateMark = 0
+
+// under returns the prefix of a basis's filings. They are ordered by their
+// place in the DHT, so that repair can walk the key space.
+func under(basis chain.Hash, parts ...[]byte) []byte {
+	point := dht.BasisPoint(basis)
+	return append(key(filingKey, point[:]), slices.Concat(parts...)...)
+}
+
+func slotKey(s dht.Slot) []byte {
+	point := s.Point()
+	return key(filingKey, point[:], number(s.Rank), s.CID[:])
+}
 
 func key(kind byte, parts ...[]byte) []byte {
 	return append([]byte{kind}, slices.Concat(parts...)...)

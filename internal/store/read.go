@@ -39,9 +39,43 @@ func (s *Store) mustGet(c chain.CID) ([]byte, error) {
 // Scan visits the positions under basis in order, from one on, until visit
 // returns false.
 func (s *Store) Scan(basis chain.Hash, from dht.Position, visit func(dht.Position) bool) error {
-	return s.scan(key(filingKey, basis[:]), append(number(from.Rank), from.CID[:]...), func(rest, _ []byte) bool {
+	return s.scan(under(basis), append(number(from.Rank), from.CID[:]...), func(rest, _ []byte) bool {
 		return visit(position(rest))
 	})
+}
+
+// Walk visits the slots in order, from a cursor on, until visit returns false.
+func (s *Store) Walk(from dht.Cursor, visit func(dht.Point, dht.Slot) bool) error {
+	start := slices.Concat(from.Point[:], number(from.Position.Rank), from.Position.CID[:])
+	return s.scan(key(filingKey), start, func(rest, value []byte) bool {
+		slot := dht.Slot{Position: position(rest[len(dht.Point{}):])}
+		if basis := value[8:]; copy(slot.Basis[:], basis) == 1 {
+			return true // it is private
+		}
+		return visit(dht.Point(rest), slot)
+	})
+}
+
+// Holds reports whether a slot is filled.
+func (s *Store) Holds(slot dht.Slot) (bool, error) {
+	value, err := s.get(slotKey(slot))
+	return value != nil, err
+}
+
+// Size returns about how many bytes the values take, with their indexes.
+func (s *Store) Size() uint64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.size
+}
+
+// SizeOf is Size for one author's actions.
+func (s *Store) SizeOf(author chain.Agent) (uint64, error) {
+	size, err := s.get(key(usageKey, author[:]))
+	if size == nil {
+		return 0, err
+	}
+	return binary.BigEndian.Uint64(size), nil
 }
 
 func position(key []byte) dht.Position {
@@ -51,8 +85,8 @@ func position(key []byte) dht.Position {
 // Latest returns up to limit CIDs under basis with a rank from start to below
 // end, the highest first.
 func (s *Store) Latest(basis chain.Hash, start, end uint64, limit int) (cids []chain.CID, err error) {
-	prefix := key(filingKey, basis[:])
-	it, err := s.db.NewIter(&pebble.IterOptions{LowerBound: key(filingKey, basis[:], number(start)), UpperBound: key(filingKey, basis[:], number(end))})
+	prefix := under(basis)
+	it, err := s.db.NewIter(&pebble.IterOptions{LowerBound: under(basis, number(start)), UpperBound: under(basis, number(end))})
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +99,7 @@ func (s *Store) Latest(basis chain.Hash, start, end uint64, limit int) (cids []c
 // Arrivals returns the values under basis in the order that they were filed.
 func (s *Store) Arrivals(basis chain.Hash) ([][]byte, error) {
 	var filed []dht.Position
-	err := s.scan(key(filingKey, basis[:]), nil, func(rest, ticket []byte) bool {
+	err := s.scan(under(basis), nil, func(rest, ticket []byte) bool {
 		filed = append(filed, dht.Position{Rank: binary.BigEndian.Uint64(ticket), CID: position(rest).CID})
 		return true
 	})

@@ -36,6 +36,7 @@ type Store struct {
 	mu sync.Mutex
 	// ticket numbers what is filed and what is outgoing, in order of arrival.
 	ticket uint64
+	size   uint64
 	// applied counts changes, and synced how many of them are durable.
 	applied, synced uint64
 }
@@ -73,7 +74,7 @@ func Open(dir string, log *slog.Logger) (*Store, error) {
 	s := &Store{db: db}
 	ticket, err := s.get(key(ticketKey))
 	if len(ticket) > 0 {
-		s.ticket = binary.BigEndian.Uint64(ticket)
+		s.ticket, s.size = binary.BigEndian.Uint64(ticket), binary.BigEndian.Uint64(ticket[8:])
 	}
 	if err == nil && isNew {
 		err = atomicwriter.WriteFile(path, fmt.Appendln(nil, Format), 0o600)
