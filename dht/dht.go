@@ -3,7 +3,8 @@
 // go-libp2p-kad-dht does the routing. A value is held by the K peers closest to
 // its CID, from whom a stock Kademlia client gets it as "/valid/<cid>". Sets of
 // values are held under a basis, by the K peers closest to that. One small
-// stream protocol publishes, gets, lists and watches them.
+// stream protocol publishes, gets, lists and watches them, and hands them on
+// as holders come and go.
 //
 // The package does not know what a value means. A Ledger supplies the rules and
 // the storage.
@@ -45,6 +46,11 @@ type Ledger interface {
 	// Scan calls visit with each position under basis, in order, from the given
 	// one on, until it returns false.
 	Scan(basis chain.Hash, from Position, visit func(Position) bool) error
+	// Walk calls visit with each slot that is filled, in order, from the cursor
+	// on, until it returns false.
+	Walk(from Cursor, visit func(Point, Slot) bool) error
+	// Holds reports whether a slot is filled.
+	Holds(slot Slot) (bool, error)
 	// Resolve answers an auditor's question about target.
 	Resolve(ctx context.Context, target chain.CID) ([]byte, error)
 	// Announced takes a value from gossip. An error stops it spreading.
@@ -82,13 +88,17 @@ type DHT struct {
 	server *p2p.Server
 	topic  *pubsub.Topic
 
-	lookups  lookups
-	roster   roster
-	reach    reach
-	couriers couriers
-	outbox   outbox
-	watchers watchers
-	watches  watches
+	lookups   lookups
+	roster    roster
+	reach     reach
+	couriers  couriers
+	outbox    outbox
+	watchers  watchers
+	watches   watches
+	repairer  repairer
+	sightings sightings
+	meters    meters
+	counters  counters
 
 	ctx     context.Context
 	cancel  context.CancelFunc
@@ -112,6 +122,8 @@ func New(cfg Config) (*DHT, error) {
 	d.lookups.init()
 	d.roster.init(cfg.Seeds, cfg.Remembered)
 	d.outbox.init()
+	d.repairer.init()
+	d.sightings.due = newSignal()
 
 	var err error
 	d.kad, err = kad.New(cfg.Host,
@@ -129,6 +141,11 @@ func New(cfg Config) (*DHT, error) {
 		d.cancel()
 		return nil, err
 	}
+	// Kademlia drops peers too, and finds them without any event of ours.
+	table := d.kad.RoutingTable()
+	added, removed := table.PeerAdded, table.PeerRemoved
+	table.PeerAdded = func(p peer.ID) { added(p); d.repairer.peerMet(p) }
+	table.PeerRemoved = func(p peer.ID) { removed(p); d.repairer.peerLost() }
 	return d, nil
 }
 

@@ -26,8 +26,11 @@ func (d *DHT) startGossip() error {
 		return err
 	}
 	name := string(d.protocol) + "/announce"
-	err = gossip.RegisterTopicValidator(name, func(_ context.Context, _ peer.ID, m *pubsub.Message) (taken bool) {
-		d.unlessClosing(func() { taken = d.ledger.Announced(m.GetData()) == nil })
+	err = gossip.RegisterTopicValidator(name, func(_ context.Context, from peer.ID, m *pubsub.Message) (taken bool) {
+		// What is dropped here is still found under its discipline.
+		if d.meters.of(from).announcements.Allow() {
+			d.unlessClosing(func() { taken = d.ledger.Announced(m.GetData()) == nil })
+		}
 		return taken
 	})
 	if err != nil {

@@ -50,6 +50,13 @@ func (d *DHT) Peers() []peer.ID {
 // HasPeers reports whether there is anyone to publish to or to ask.
 func (d *DHT) HasPeers() bool { return d.kad.RoutingTable().Size() > 0 || len(d.reach.hidden()) > 0 }
 
+// ExpectsPeers reports whether the node was given a peer, or has ever met one.
+func (d *DHT) ExpectsPeers() bool {
+	d.roster.mu.Lock()
+	defer d.roster.mu.Unlock()
+	return len(d.roster.seeds)+len(d.roster.remembered) > 0
+}
+
 // Unreached returns why each seed that is not connected could not be joined.
 func (d *DHT) Unreached() map[peer.ID]error {
 	d.roster.mu.Lock()
@@ -85,6 +92,8 @@ func (d *DHT) Join() {
 	d.spawn(d.keepPlacing)
 	d.spawn(d.keepProbing)
 	d.spawn(d.expireWatchers)
+	d.spawn(d.keepBeating)
+	d.spawn(d.keepRepairing)
 	// Nodes that start together may each have missed the other.
 	d.spawn(func() {
 		if d.pause(2*time.Second, nil) {
@@ -210,6 +219,7 @@ func (d *DHT) onPeerEvent(e any) {
 		if e.Connectedness != network.Connected {
 			d.reach.forget(e.Peer)
 			d.watches.peerLost(e.Peer)
+			d.checkOn(e.Peer)
 		}
 	}
 }
@@ -218,6 +228,8 @@ func (d *DHT) metPeer(p peer.ID) {
 	d.roster.changed.raise()
 	d.outbox.retry.raise()
 	d.reach.met.raise()
+	d.sightings.due.raise()
+	d.repairer.peerMet(p)
 	d.watches.peerMet(d.kad.RoutingTable(), p)
 }
 

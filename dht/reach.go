@@ -25,7 +25,6 @@ type reach struct {
 func (r *reach) init() { r.met, r.dialable = newSignal(), map[peer.ID]bool{} }
 
 // Dialable reports whether a connected peer can be dialled, if that is known.
-// It is found out only in a network with more peers than holders.
 func (d *DHT) Dialable(p peer.ID) (dialable, known bool) { return d.reach.of(p) }
 
 func (r *reach) of(p peer.ID) (dialable, known bool) {
@@ -60,11 +59,6 @@ func (r *reach) forget(p peer.ID) {
 // keepProbing dials back the peers that have only dialled in. It does so from a
 // host of its own, since ours would use the connection that it has.
 func (d *DHT) keepProbing() {
-	for len(d.Peers()) <= K {
-		if !d.pause(time.Hour, d.reach.met) {
-			return
-		}
-	}
 	prober, err := p2p.NewHost(p2p.Config{})
 	if err != nil {
 		d.log.Error("cannot find out which peers can be dialled", "error", err)

@@ -13,9 +13,23 @@ import (
 )
 
 func (d *DHT) serve(ctx context.Context, from peer.ID, op p2p.Op, body []byte) ([]byte, error) {
+	d.counters.calls.Add(1)
+	if err := d.admit(ctx, from, 1+len(body)/bytesPerUnit); err != nil {
+		return nil, err
+	}
+	reply, err := d.answer(ctx, from, op, body)
+	d.charge(from, len(reply)/bytesPerUnit)
+	return reply, err
+}
+
+func (d *DHT) answer(ctx context.Context, from peer.ID, op p2p.Op, body []byte) ([]byte, error) {
 	switch op {
+	case opPing:
+		return d.servePing(from), nil
+	case opOffer:
+		return d.serveOffer(from, body)
 	case opPublish:
-		return d.servePublish(from, body)
+		return d.servePublish(ctx, from, body)
 	case opList:
 		return d.serveList(from, body)
 	case opGet, opResolve:
@@ -26,12 +40,15 @@ func (d *DHT) serve(ctx context.Context, from peer.ID, op p2p.Op, body []byte) (
 		if op == opGet {
 			return d.ledger.Get(c)
 		}
+		if err := d.admit(ctx, from, resolveUnits); err != nil {
+			return nil, err
+		}
 		return d.ledger.Resolve(ctx, c)
 	}
 	return nil, fmt.Errorf("unknown call %d", op)
 }
 
-func (d *DHT) servePublish(from peer.ID, body []byte) ([]byte, error) {
+func (d *DHT) servePublish(ctx context.Context, from peer.ID, body []byte) ([]byte, error) {
 	var call publishCall
 	if err := canon.Unmarshal(body, &call); err != nil {
 		return nil, err
@@ -44,10 +61,25 @@ func (d *DHT) servePublish(from peer.ID, body []byte) ([]byte, error) {
 			return nil, fmt.Errorf("an item names %d bases, over the limit of %d", len(item.Bases), maxItemBases)
 		}
 	}
+	if err := d.admit(ctx, from, len(call.Items)); err != nil {
+		return nil, err
+	}
 	receipts, err := d.ledger.Hold(from, call.Items)
 	if err != nil {
 		return nil, err
 	}
+	invalid := 0
+	for _, receipt := range receipts {
+		if receipt.Refused == "" {
+			d.counters.taken.Add(1)
+			continue
+		}
+		d.counters.refused.Add(1)
+		if receipt.Invalid {
+			invalid++
+		}
+	}
+	d.charge(from, invalid*invalidUnits)
 	return canon.Marshal(&publishReply{receipts}), nil
 }
 
@@ -63,7 +95,8 @@ func (d *DHT) serveList(from peer.ID, body []byte) ([]byte, error) {
 		}
 	}
 	if !call.Digest.IsZero() {
-		own, err := d.digest(call.Basis, call.From)
+		own, count, err := d.digest(call.Basis, call.From)
+		d.charge(from, count/slotsPerUnit)
 		if err != nil {
 			return nil, err
 		}
@@ -97,11 +130,12 @@ func (d *DHT) page(basis chain.Hash, from Position) (page listReply, err error) 
 }
 
 // digest hashes the CIDs under a basis, in order.
-func (d *DHT) digest(basis chain.Hash, from Position) (chain.Hash, error) {
+func (d *DHT) digest(basis chain.Hash, from Position) (sum chain.Hash, count int, err error) {
 	h := sha256.New()
-	err := d.ledger.Scan(basis, from, func(at Position) bool {
+	err = d.ledger.Scan(basis, from, func(at Position) bool {
+		count++
 		h.Write(at.CID[:])
 		return true
 	})
-	return chain.Hash(h.Sum(nil)), err
+	return chain.Hash(h.Sum(nil)), count, err
 }

@@ -46,7 +46,7 @@ func (d *DHT) Sync(ctx context.Context, q Query) error {
 // the watched holders, and gives every peer what it lacks.
 func (d *DHT) syncWith(ctx context.Context, q Query, peers, watched []peer.ID) error {
 	from := Position{Rank: q.From}
-	digest, err := d.digest(q.Basis, from)
+	digest, _, err := d.digest(q.Basis, from)
 	if err != nil {
 		return err
 	}

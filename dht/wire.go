@@ -20,6 +20,8 @@ const (
 	opGet                       // a CID's 32 bytes → the value, or nothing
 	opList                      // listCall → listReply
 	opResolve                   // a CID's 32 bytes → what Ledger.Resolve returns
+	opOffer                     // offerCall → offerReply
+	opPing                      // anything → pingReply
 )
 
 const (
@@ -51,6 +53,8 @@ type Receipt struct {
 	Missing []chain.CID `msgpack:"missing,omitempty"`
 	// Needs is a basis whose values would let the holder check the item.
 	Needs chain.Hash `msgpack:"needs,omitempty"`
+	// Invalid says that no holder could take it, which counts against the sender's rate.
+	Invalid bool `msgpack:"-"`
 }
 
 // Refuse returns the receipt of an item that was not taken.

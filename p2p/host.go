@@ -26,6 +26,8 @@ type Config struct {
 	Key []byte
 	// Announce replaces the addresses that the host tells its peers.
 	Announce []ma.Multiaddr
+	// Allow, if not empty, has the only peers that the host talks to.
+	Allow []peer.ID
 }
 
 // NewHost returns a host that speaks TCP, QUIC and WebSocket. It only dials out
@@ -51,7 +53,14 @@ func NewHost(cfg Config) (host.Host, error) {
 	if len(cfg.Announce) > 0 {
 		options = append(options, libp2p.AddrsFactory(func([]ma.Multiaddr) []ma.Multiaddr { return cfg.Announce }))
 	}
-	return libp2p.New(options...)
+	if len(cfg.Allow) > 0 {
+		options = append(options, libp2p.ConnectionGater(allowList(cfg.Allow)))
+	}
+	limited, err := limits()
+	if err != nil {
+		return nil, err
+	}
+	return libp2p.New(append(options, limited...)...)
 }
 
 // Listen makes h listen on addr, and returns the address with the port that it

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"strings"
 
+	"github.com/docker/go-units"
 	"github.com/spf13/cobra"
 
 	"example.org/valid/harmony"
@@ -111,7 +112,21 @@ func printStatus(p *page, status node.Status) {
 		p.line("peers\t%d, and still trying", status.Peers)
 	}
 	p.line("chain\t%s", plural(int(status.ChainLength), "action"))
-	p.line("outbox\t%d still to be placed with peers", status.Outbox)
+	p.line("reachable\t%s", either(status.Reachable, "yes", "no: it takes part over the connections that it makes", "not known until a peer has tried"))
+	p.line("caught up\t%s", either(&status.CaughtUp, "yes", "no: it has yet to compare its chain or a round with a peer"))
+	switch {
+	case status.Replicated:
+		p.line("replicated\tyes")
+	case status.Outbox > 0:
+		p.line("replicated\tno: %d still to be placed with peers", status.Outbox)
+	case status.Peers == 0:
+		p.line("replicated\tno: it has no peers")
+	default:
+		p.line("replicated\tnot yet: peers have come or gone, and it is handing on copies")
+	}
+	p.line("storage\t%s of %s", units.HumanSize(float64(status.StoredBytes)), units.HumanSize(float64(status.MaxBytes)))
+	p.line("owes\t%s", plural(status.VerdictsOwed, "verdict"))
+	printList(p, "Problems:", status.Problems, func(problem string) { p.line("  %s", problem) })
 	if len(status.Rounds) > 0 {
 		p.line("\nRounds:")
 	}

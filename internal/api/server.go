@@ -62,6 +62,7 @@ func (s *Server) Owner() http.Handler {
 	mux, api := newAPI()
 	s.addReads(api)
 	s.addSubmit(api, s.admit(api, s.options.Token, s.options.OpenSubmissions))
+	mux.Handle("GET /metrics", s.metrics())
 	owner := s.admit(api, s.options.Token, false)
 	s.addRegister(api, owner)
 	s.addCredentials(api, owner)

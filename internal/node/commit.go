@@ -64,11 +64,11 @@ type Committed struct {
 // Commit joins a round if need be, and seals a verdict. The node reveals it by
 // itself once the window opens.
 func (n *Node) Commit(ctx context.Context, request chain.CID, v Verdict) (answer Committed, err error) {
-	f, err := n.find(ctx, request, unlessComplete)
+	f, done, err := n.findToJoin(ctx, request)
 	if err != nil {
 		return answer, err
 	}
-	defer n.rounds.release(f.round)
+	defer done()
 	// A verdict that cannot be sealed must not take a seat first.
 	err = n.view(f.round, func() error {
 		_, err := v.seal(f.round, 0, newNonce())

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/libp2p/go-libp2p/core/peer"
 
@@ -75,6 +76,9 @@ func (n *Node) fetch(ctx context.Context, target chain.CID) (l lead, err error) 
 	if asRequest(dht.Query{Patience: dht.Patient, Former: true}) {
 		return l, err
 	}
+	if full := n.nearlyFull(); full != nil && ctx.Err() == nil {
+		return l, fmt.Errorf("%s is not held here, and cannot be fetched: %w", target, full)
+	}
 	return l, notFound(target, cmp.Or(unasked, ctx.Err()))
 }
 
@@ -107,6 +111,8 @@ func (n *Node) findFrom(ctx context.Context, l lead, when resync) (found, error)
 	return f, nil
 }
 
+var errNotTaken = errors.New("the round cannot be fetched")
+
 // open returns the round of a record's or request's bytes.
 func (n *Node) open(data []byte) (found, error) {
 	if harmony.IsRecord(data) {
@@ -123,8 +129,12 @@ func (n *Node) open(data []byte) (found, error) {
 	if err != nil {
 		return found{}, fault.Invalid.Wrap(err)
 	}
-	if _, err := n.hold("", []dht.Item{{Data: data, Bases: []chain.Hash{harmony.RoundBasis(request.CID)}}}); err != nil {
+	receipts, err := n.hold("", []dht.Item{{Data: data, Bases: []chain.Hash{harmony.RoundBasis(request.CID)}}})
+	if err != nil {
 		return found{}, err
+	}
+	if refusal := receipts[0].Refused; refusal != "" {
+		return found{}, fmt.Errorf("%w: %s", errNotTaken, refusal)
 	}
 	return found{round: n.rounds.acquire(request.CID)}, nil
 }

@@ -57,6 +57,7 @@ func (b *batch) parse() {
 		var err error
 		if b.actions[i], err = b.node.parse(item.Data); err != nil {
 			b.receipts[i] = dht.Refuse(err)
+			b.receipts[i].Invalid = !errors.Is(err, harmony.ErrFromFuture)
 		}
 	}
 }
@@ -152,7 +153,7 @@ func (b *batch) file() error {
 			continue
 		}
 		if !b.forRound(i) {
-			if b.receipts[i] = b.checkOpening(a); b.receipts[i].Refused != "" {
+			if b.receipts[i] = b.checkAlone(a); b.receipts[i].Refused != "" {
 				continue
 			}
 		}
@@ -207,6 +208,16 @@ func toPlace(a *harmony.Action, filings ...harmony.Filing) store.Value {
 	v := valueOf(a, filings...)
 	v.Outgoing = true
 	return v
+}
+
+// checkAlone judges an action that is to be held without its round.
+func (b *batch) checkAlone(a *harmony.Action) dht.Receipt {
+	if full := b.node.checkRoom(a, false); full != nil {
+		if held, _ := b.node.store.Get(a.CID); held == nil {
+			return dht.Refuse(full)
+		}
+	}
+	return b.checkOpening(a)
 }
 
 // checkOpening has even a holder that lacks the round check a Reveal against

@@ -35,6 +35,12 @@ func (l ledger) Scan(basis chain.Hash, from dht.Position, visit func(dht.Positio
 	return l.node.store.Scan(basis, from, visit)
 }
 
+func (l ledger) Walk(from dht.Cursor, visit func(dht.Point, dht.Slot) bool) error {
+	return l.node.store.Walk(from, visit)
+}
+
+func (l ledger) Holds(slot dht.Slot) (bool, error) { return l.node.store.Holds(slot) }
+
 func (l ledger) Outbox(after uint64, limit int) ([]dht.Outgoing, error) {
 	outgoing, err := l.node.store.Outbox(after, limit)
 	return outgoing, errors.Join(err, l.node.store.Sync())

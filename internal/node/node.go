@@ -41,7 +41,9 @@ type Config struct {
 	Seeds  []peer.AddrInfo
 	// Convene lets the node seat validators for researchers who name it.
 	Convene bool
-	Log     *slog.Logger
+	// Caps default to DefaultTotalCap and DefaultAuthorCap.
+	Caps Caps
+	Log  *slog.Logger
 }
 
 // A Node is one agent on one network.
@@ -54,6 +56,7 @@ type Node struct {
 	dht     *dht.DHT
 	beacon  *beacon.Client
 	convene bool
+	caps    Caps
 	log     *slog.Logger
 	// poll is how often a followed round is synced in case a push was lost.
 	poll time.Duration
@@ -83,7 +86,7 @@ func New(cfg Config) (*Node, error) {
 	}
 	n := &Node{
 		agent: cfg.Key.Agent(), rules: rules, source: chain.NewSource(cfg.Key, rules.ID()),
-		store: cfg.Store, host: cfg.Host, convene: cfg.Convene, log: cmp.Or(cfg.Log, slog.Default()),
+		store: cfg.Store, host: cfg.Host, convene: cfg.Convene, caps: cfg.Caps.orDefault(), log: cmp.Or(cfg.Log, slog.Default()),
 		poll:   min(max(cfg.Network.Grace.Duration(), time.Second), maxPoll),
 		rounds: newRounds(), ready: make(chan struct{}), recovered: make(chan struct{}),
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"golang.org/x/sync/errgroup"
@@ -20,6 +21,8 @@ type round struct {
 	request chain.CID
 	// users is guarded by rounds.mu.
 	users int
+	// wanted counts the owner's calls that are joining the round.
+	wanted atomic.Int32
 
 	mu     sync.Mutex
 	loaded bool

@@ -27,11 +27,11 @@ type Joined struct {
 // Join offers to validate a request, and waits for a seat. If it fails because
 // the convener is slow or the panel is full, the offer stands.
 func (n *Node) Join(ctx context.Context, request chain.CID) (answer Joined, err error) {
-	f, err := n.find(ctx, request, unlessComplete)
+	f, done, err := n.findToJoin(ctx, request)
 	if err != nil {
 		return answer, err
 	}
-	defer n.rounds.release(f.round)
+	defer done()
 	if answer.Delivery, err = n.takeSeat(ctx, f.round); err != nil {
 		return answer, err
 	}
@@ -130,11 +130,11 @@ type Abstained struct {
 
 // Abstain withdraws the node's offer, and gives back its seat if it has one.
 func (n *Node) Abstain(ctx context.Context, request chain.CID, reason string) (answer Abstained, err error) {
-	f, err := n.find(ctx, request, unlessComplete)
+	f, done, err := n.findToJoin(ctx, request)
 	if err != nil {
 		return answer, err
 	}
-	defer n.rounds.release(f.round)
+	defer done()
 	credentials, err := n.credentials(ctx)
 	if err != nil {
 		return answer, err

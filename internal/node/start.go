@@ -12,6 +12,7 @@ import (
 
 // Start joins the network in the background, and takes up the node's rounds.
 func (n *Node) Start() {
+	n.spawn(n.keepWarning)
 	n.spawn(func() {
 		n.dht.Join()
 		n.keepRecovering(func() {
@@ -97,3 +98,9 @@ func (n *Node) CatchUp(ctx context.Context) error {
 	}))
 	return errors.Join(err, n.dht.Flush(ctx))
 }
+
+// Drain tries once to place what is in the outbox, as before a stop.
+func (n *Node) Drain(ctx context.Context) error { return n.dht.Flush(ctx) }
+
+// Repair hands the node's new neighbours what they lack, without the usual wait.
+func (n *Node) Repair(ctx context.Context) error { return n.dht.Repair(ctx) }

@@ -74,19 +74,21 @@ func (n *Node) Peers() Peers {
 // Status is what a node is doing.
 type Status struct {
 	Identity
-	Ready       bool   `json:"ready"`
-	Peers       int    `json:"peers"`
+	Condition
 	Convenes    bool   `json:"convenes"`
 	ChainLength uint64 `json:"chain_length"`
-	// Outbox counts the node's actions and records whose copies are not all placed.
-	Outbox int `json:"outbox"`
+	// CaughtUp says that its chain, and each of its rounds, has been compared
+	// with a peer's since it started.
+	CaughtUp bool `json:"caught_up"`
+	// VerdictsOwed counts the seats that it has still to commit for.
+	VerdictsOwed int `json:"verdicts_owed"`
 	// Rounds are those in which the node has a part to play, soonest deadline first.
 	Rounds []Summary `json:"rounds"`
 }
 
 // Status describes the node from what it holds, without asking any peer.
 func (n *Node) Status() (Status, error) {
-	status := Status{Identity: n.Identity(), Ready: isClosed(n.ready), Peers: len(n.dht.Peers()), Convenes: n.convene, Rounds: []Summary{}}
+	status := Status{Identity: n.Identity(), Condition: n.Condition(), Convenes: n.convene, CaughtUp: isClosed(n.recovered), Rounds: []Summary{}}
 	status.ChainLength, _ = n.source.Head()
 	followed, err := n.store.Followed()
 	if err != nil {
@@ -96,6 +98,10 @@ func (n *Node) Status() (Status, error) {
 		r := n.rounds.acquire(request)
 		err := n.show(found{round: r}, func(_ found, result *harmony.Result) error {
 			status.Rounds = append(status.Rounds, summarize(r, result))
+			status.CaughtUp = status.CaughtUp && r.me.SyncedAt > 0
+			if _, err := r.Join(n.agent, now()); err == nil && r.Standing(n.agent) == harmony.Seated {
+				status.VerdictsOwed++
+			}
 			return nil
 		})
 		n.rounds.release(r)
@@ -104,6 +110,5 @@ func (n *Node) Status() (Status, error) {
 		}
 	}
 	slices.SortStableFunc(status.Rounds, func(a, b Summary) int { return cmp.Compare(a.CommitBy, b.CommitBy) })
-	status.Outbox, err = n.store.OutboxSize()
-	return status, err
+	return status, nil
 }

@@ -1,8 +1,10 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
 	"github.com/libp2p/go-libp2p/core/peer"
@@ -97,13 +99,19 @@ func (s *step) apply(c store.Change) ([]dht.Outgoing, error) {
 
 // receive adds others' actions, and returns why any of them was not taken.
 func (s *step) receive(actions []*harmony.Action) (refused map[chain.CID]error, err error) {
+	refused = map[chain.CID]error{}
+	actions = slices.DeleteFunc(slices.Clone(actions), func(a *harmony.Action) bool {
+		if full := s.checkRoom(a); full != nil {
+			refused[a.CID] = full
+		}
+		return refused[a.CID] != nil
+	})
 	var added []*harmony.Action
 	if s.Round == nil {
 		i := slices.IndexFunc(actions, func(a *harmony.Action) bool { return a.CID == s.request })
 		if i < 0 {
-			refused = map[chain.CID]error{}
 			for _, a := range actions {
-				refused[a.CID] = errUnknownRound
+				refused[a.CID] = cmp.Or(refused[s.request], errUnknownRound)
 			}
 			return refused, nil
 		}
@@ -112,7 +120,8 @@ func (s *step) receive(actions []*harmony.Action) (refused map[chain.CID]error, 
 		}
 		added = append(added, actions[i])
 	}
-	others, refused := s.Add(actions...)
+	others, invalid := s.Add(actions...)
+	maps.Copy(refused, invalid)
 
 	var change store.Change
 	for _, a := range append(added, others...) {

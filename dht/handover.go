@@ -1,0 +1,140 @@
+package dht
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"hash"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/libp2p/go-libp2p/core/peer"
+
+	"example.org/valid/chain"
+	"example.org/valid/chain/canon"
+)
+
+const (
+	// maxRun is how many slots are compared in one call.
+	maxRun = 1024
+	// A run no longer than shortRun is listed at once, without trying its digest.
+	shortRun = 16
+	// handoverBatch is small, so that a round's next step never waits long behind one.
+	handoverBatch = 64
+)
+
+// An offerCall asks which of some slots a holder lacks. With a digest it has
+// only the first, and asks whether the holder's Count slots from there on are the same.
+type offerCall struct {
+	Slots  []Slot     `msgpack:"slots,omitempty"`
+	Count  int        `msgpack:"count,omitempty"`
+	Digest chain.Hash `msgpack:"digest,omitempty"`
+}
+
+type offerReply struct {
+	Same  bool  `msgpack:"same,omitempty"`
+	Lacks []int `msgpack:"lacks,omitempty"`
+}
+
+func (s Slot) addTo(digest hash.Hash) {
+	digest.Write(s.Basis[:])
+	digest.Write(s.CID[:])
+}
+
+func (d *DHT) serveOffer(from peer.ID, body []byte) ([]byte, error) {
+	var call offerCall
+	if err := canon.Unmarshal(body, &call); err != nil {
+		return nil, err
+	}
+	if len(call.Slots) == 0 || len(call.Slots) > maxRun || call.Count > maxRun {
+		return nil, fmt.Errorf("an offer takes 1 to %d slots", maxRun)
+	}
+	d.charge(from, call.Count/slotsPerUnit)
+	var reply offerReply
+	if !call.Digest.IsZero() {
+		digest, left := sha256.New(), call.Count
+		err := d.ledger.Walk(Cursor{call.Slots[0].Point(), call.Slots[0].Position}, func(_ Point, s Slot) bool {
+			s.addTo(digest)
+			left--
+			return left > 0
+		})
+		reply.Same = chain.Hash(digest.Sum(nil)) == call.Digest
+		return canon.Marshal(&reply), err
+	}
+	for i, slot := range call.Slots {
+		held, err := d.ledger.Holds(slot)
+		if err != nil {
+			return nil, err
+		}
+		if !held {
+			reply.Lacks = append(reply.Lacks, i)
+		}
+	}
+	return canon.Marshal(&reply), nil
+}
+
+// A handover gives holders what they lack, and gives up on one that fails.
+type handover struct {
+	dht *DHT
+
+	mu     sync.Mutex
+	failed map[peer.ID]error
+}
+
+func (d *DHT) newHandover() *handover { return &handover{dht: d, failed: map[peer.ID]error{}} }
+
+func (h *handover) failure() error { return errors.Join(slices.Collect(maps.Values(h.failed))...) }
+
+func (h *handover) reconcile(run []Slot, targets []peer.ID) {
+	digest := sha256.New()
+	for _, s := range run {
+		s.addTo(digest)
+	}
+	summary := offerCall{Slots: run[:1], Count: len(run), Digest: chain.Hash(digest.Sum(nil))}
+	targets = slices.DeleteFunc(slices.Clone(targets), func(p peer.ID) bool { return h.failed[p] != nil })
+	var handing sync.WaitGroup
+	for _, p := range targets {
+		handing.Go(func() {
+			if err := h.dht.handOver(p, run, &summary); err != nil {
+				h.mu.Lock()
+				defer h.mu.Unlock()
+				h.failed[p] = fmt.Errorf("%s: %w", p, err)
+			}
+		})
+	}
+	handing.Wait()
+}
+
+func (d *DHT) handOver(p peer.ID, run []Slot, summary *offerCall) error {
+	d.counters.offered.Add(uint64(len(run)))
+	var reply offerReply
+	if len(run) > shortRun {
+		if err := d.callWith(p, opOffer, summary, &reply); err != nil || reply.Same {
+			return err
+		}
+	}
+	if err := d.callWith(p, opOffer, &offerCall{Slots: run}, &reply); err != nil {
+		return err
+	}
+	for lacks := range slices.Chunk(reply.Lacks[:min(len(reply.Lacks), len(run))], handoverBatch) {
+		var items []Item
+		for _, i := range lacks {
+			if i >= len(run) {
+				return errors.New("it lacks a slot that it was not offered")
+			}
+			data, err := d.ledger.Get(run[i].CID)
+			if err != nil {
+				return err
+			}
+			items = append(items, Item{data, slices.DeleteFunc([]chain.Hash{run[i].Basis}, chain.Hash.IsZero)})
+		}
+		failures := slices.DeleteFunc(d.deliver(p, items), func(err error) bool { return err == nil })
+		d.counters.handed.Add(uint64(len(items) - len(failures)))
+		// A holder may refuse one value for a limit of its own. One that takes none is full or gone.
+		if len(failures) > 0 && (unreachable(failures[0]) || len(failures) == handoverBatch) {
+			return failures[0]
+		}
+	}
+	return nil
+}
