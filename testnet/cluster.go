@@ -116,6 +116,25 @@ func (n *Node) Stop() error {
 	return n.Daemon.Close()
 }
 
+// Settle returns once every running node has placed all its copies.
+func (c *Cluster) Settle(ctx context.Context) error {
+	for _, n := range c.Nodes {
+		for n.Daemon != nil {
+			if err := n.Daemon.Node.CatchUp(ctx); err != nil {
+				return err
+			}
+			status, err := n.Status(ctx)
+			if err != nil {
+				return err
+			}
+			if status.Outbox == 0 {
+				break
+			}
+		}
+	}
+	return nil
+}
+
 // Close stops every node, and the beacon.
 func (c *Cluster) Close() error {
 	errs := make([]error, len(c.Nodes))

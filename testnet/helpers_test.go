@@ -136,18 +136,9 @@ func (l *lab) play(outcomes ...harmony.Outcome) node.RoundView {
 	return l.agreed(request, l.Nodes[:1+len(outcomes)]...)
 }
 
-// settle returns once every running node has placed all its copies.
 func (l *lab) settle() {
 	l.Helper()
-	for _, n := range l.Nodes {
-		for n.Daemon != nil {
-			l.must(n.Daemon.Node.CatchUp(l.ctx))
-			status, err := n.Status(l.ctx)
-			if l.must(err); status.Outbox == 0 {
-				break
-			}
-		}
-	}
+	l.must(l.Settle(l.ctx))
 }
 
 // briefly is for a wait that must not succeed.
