@@ -70,9 +70,10 @@ func (r *Report) describeOthers(request *harmony.Action, context harmony.Context
 		if !kin.SameWork() {
 			return
 		}
-		// One researcher's chain orders its own requests, whatever their dates.
+		// One researcher's chain orders its own requests, whatever their dates,
+		// unless it forked to give two of them one place.
 		r.Attempt.Of++
-		if sameChain := other.Author == request.Author; sameChain && other.Seq < request.Seq || !sameChain && other.Time < request.Time {
+		if chained := other.Author == request.Author && other.Seq != request.Seq; chained && other.Seq < request.Seq || !chained && other.Time < request.Time {
 			r.Attempt.Number++
 		}
 	}
