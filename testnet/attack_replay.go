@@ -7,6 +7,7 @@ import (
 	"example.org/valid/chain"
 	"example.org/valid/harmony"
 	"example.org/valid/internal/api"
+	"example.org/valid/internal/audit"
 	"example.org/valid/internal/fault"
 )
 
@@ -70,7 +71,10 @@ func replayNetwork(s *stage) {
 	s.say("The bystander refuses: %v", err)
 	s.auditHonest(record, exitNotReproduced)
 
-	s.step("The cheat serves the other network's proof under this network's name.")
+	s.step("The cheat serves the other network's proof, under this network's name.")
+	unchanged := must(audit.File(foreign.Encode(), now()))
+	require(unchanged.NetworkID == theirs, "the other network's proof is reported as one of %s", unchanged.Network.Name)
+	s.say("Unchanged, it verifies, but its report names %s, and this is %s.", unchanged.Network.Name, s.rules.Name)
 	foreign.Network = s.cluster.Network
 	s.auditForged(request, foreign, exitTampered)
 	s.wantRefusal("belongs to network")

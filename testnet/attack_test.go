@@ -3,7 +3,6 @@ package testnet_test
 import (
 	"context"
 	"errors"
-	"io"
 	"strings"
 	"sync"
 	"testing"
@@ -46,7 +45,7 @@ func (c cancelAt) Write(line []byte) (int, error) {
 	if strings.Contains(string(line), c.text) {
 		c.cancel()
 	}
-	return io.Discard.Write(line)
+	return len(line), nil
 }
 
 func TestAnAttackCutShortIsNotCalledStopped(t *testing.T) {

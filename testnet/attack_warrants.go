@@ -59,7 +59,7 @@ func (s *stage) checkReputations() {
 	if len(s.offences) > 0 {
 		s.say("At the newcomer, the cheat's track record shows each warrant.")
 	} else {
-		s.say("The cheat has no warrant: nothing that a round took proves an offence.")
+		s.say("The cheat has no warrant: the round holds no two actions of its that conflict.")
 	}
 	for _, n := range s.cluster.Nodes {
 		warrants := s.trackRecord(witness, n.Agent.String()).Warrants

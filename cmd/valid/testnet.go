@@ -12,11 +12,30 @@ import (
 )
 
 func (c *cli) demoCommand() *cobra.Command {
-	var dir string
-	cmd := c.command(cobra.Command{
+	var dir, attackName string
+	var cmd *cobra.Command
+	cmd = c.command(cobra.Command{
 		Use:   "demo",
 		Short: "Take a small study from claim to record among five nodes, and verify it",
+		Long: `Take a small study from claim to record among five nodes, and verify it.
+
+With --attack, a dishonest peer tries to cheat honest nodes instead. The demo
+then exits 0 if the attack was stopped, whatever the auditor makes of the round.`,
+		Example: `  valid demo
+  valid demo --attack list
+  valid demo --attack withhold-reveal --out proofs`,
 	}, func(ctx context.Context, _ []string) (err error) {
+		if attackName == "list" {
+			return c.result(map[string]any{"attacks": testnet.Attacks()}, func(p *page) { p.line("%s", attackList()) })
+		}
+		play := c.playStudy
+		if cmd.Flags().Changed("attack") {
+			attack, err := findAttack(attackName)
+			if err != nil {
+				return err
+			}
+			play = func(ctx context.Context, dir string) error { return c.playAttack(ctx, attack, dir) }
+		}
 		if dir == "" {
 			dir, err = os.MkdirTemp("", "valid-demo-")
 		} else {
@@ -27,23 +46,28 @@ func (c *cli) demoCommand() *cobra.Command {
 		}
 		ctx, cancel := c.bounded(ctx)
 		defer cancel()
-		result, err := testnet.Demo(ctx, dir, c.stderr)
-		if err != nil {
-			return err
-		}
-		c.note("")
-		return errors.Join(c.result(result, func(p *page) {
-			printReport(p, result.Report)
-			p.line("\nThe proof is in %s. Check the files yourself:", result.ProofFile)
-			p.line("  cd %s", result.Dir)
-			p.line("  valid verify %s --claim %s --bundle %s", testnet.DemoProof, testnet.DemoLinkedClaim, testnet.DemoBundle)
-			p.line("  valid verify %s --claim %s", testnet.DemoProof, testnet.DemoTamperedClaim)
-			p.line("  valid bundle verify %s %s", testnet.DemoBundle, testnet.DemoTamperedSamples)
-			p.line("  valid verify %s", testnet.DemoTamperedProof)
-		}), judge(result.Report))
+		return play(ctx, dir)
 	})
 	cmd.Flags().StringVar(&dir, "out", "", "the `DIR` to leave the files in (default a new temporary one)")
+	cmd.Flags().StringVar(&attackName, "attack", "", "play the attack of this `NAME`; \"list\" names them all")
 	return cmd
+}
+
+func (c *cli) playStudy(ctx context.Context, dir string) error {
+	result, err := testnet.Demo(ctx, dir, c.stderr)
+	if err != nil {
+		return err
+	}
+	c.note("")
+	return errors.Join(c.result(result, func(p *page) {
+		printReport(p, result.Report)
+		p.line("\nThe proof is in %s. Check the files yourself:", result.ProofFile)
+		p.line("  cd %s", result.Dir)
+		p.line("  valid verify %s --claim %s --bundle %s", testnet.DemoProof, testnet.DemoLinkedClaim, testnet.DemoBundle)
+		p.line("  valid verify %s --claim %s", testnet.DemoProof, testnet.DemoTamperedClaim)
+		p.line("  valid bundle verify %s %s", testnet.DemoBundle, testnet.DemoTamperedSamples)
+		p.line("  valid verify %s", testnet.DemoTamperedProof)
+	}), judge(result.Report))
 }
 
 func (c *cli) testnetCommand() *cobra.Command {
