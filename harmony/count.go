@@ -142,6 +142,18 @@ func (r *Round) count(p panel) count {
 	return result
 }
 
+// TooLateToCount reports whether so many seats have closed without agent's
+// commitment that it never can count.
+func (r *Round) TooLateToCount(agent chain.Agent) bool {
+	var without seatSet
+	for _, c := range r.byKind[KindClose] {
+		if !slices.ContainsFunc(c.cites(), func(cited chain.CID) bool { return r.held[cited].Author == agent }) {
+			without = without.with(c.seat)
+		}
+	}
+	return !r.isMajority(r.terms.Validators - without.size())
+}
+
 // counts returns each panel's count. Callers must not modify them.
 func (r *Round) counts() []count {
 	if r.counted == nil {

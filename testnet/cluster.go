@@ -74,7 +74,7 @@ func (c *Cluster) Grow(ctx context.Context, n int) error {
 	return nil
 }
 
-// Add starts a node that joins through the first one, and waits until it is
+// Add starts a node that joins through the first that is running, and waits until it is
 // ready. configure, if not nil, may change its settings.
 func (c *Cluster) Add(ctx context.Context, configure func(*nodedir.Settings)) (*Node, error) {
 	name := fmt.Sprint("node", len(c.Nodes))
@@ -85,8 +85,8 @@ func (c *Cluster) Add(ctx context.Context, configure func(*nodedir.Settings)) (*
 	c.Nodes = append(c.Nodes, n)
 	return n, n.Start(ctx, func(s *nodedir.Settings) {
 		s.Network, s.Listen, s.OpenSubmissions = &c.Network, []string{loopbackTCP}, true
-		if first := c.Nodes[0]; first != n {
-			s.Peers = []string{first.Addr}
+		if running := c.Running(); len(running) > 0 {
+			s.Peers = []string{running[0].Addr}
 		}
 		if configure != nil {
 			configure(s)

@@ -84,7 +84,8 @@ func printWarrants(p *page, warrants []audit.Warrant) {
 
 func printSealed(p *page, r *audit.Report) {
 	printList(p, "Sealed, and not opened on this evidence:", r.Sealed, func(c harmony.Sealed) { p.line("  %s  seat %d", c.Validator, c.Seat) })
-	if len(r.Sealed) > 0 && r.Network.Beacon != nil {
+	junk := slices.ContainsFunc(r.Warrants, func(w audit.Warrant) bool { return w.InRound && w.Offence == harmony.JunkEscrow })
+	if len(r.Sealed) > 0 && r.Network.Beacon != nil && !junk {
 		p.line("  From %s, any node that reaches the beacon opens their escrows.", r.Terms.RevealBy)
 	}
 }

@@ -1,10 +1,12 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
 
+	"example.org/valid/harmony"
 	"example.org/valid/internal/audit"
 )
 
@@ -17,11 +19,16 @@ func printReport(p *page, r *audit.Report) {
 		p.line("superseded by\t%s", r.SupersededBy)
 	}
 	printTerms(p, r.Request, r.Researcher, r.Terms)
-	p.line("network\t%s (%.16s)", r.Network.Name, r.NetworkID)
+	isDefault := r.NetworkID == harmony.DefaultNetwork().ID()
+	p.line("network\t%s (%.16s), %s", r.Network.Name, r.NetworkID, either(&isDefault, "the default", "not the default"))
 
 	printLayers(p, r)
 	printVerdicts(p, r, "Verdicts:", r.Verdicts)
-	printVerdicts(p, r, "Opened, but in no record here:", r.Uncounted)
+	if r.Record == nil {
+		printVerdicts(p, r, "Opened, but too few to give a record:", r.Uncounted)
+	} else {
+		printVerdicts(p, r, "Opened, and not in this record (sealed too late, opened since, or another panel's):", r.Uncounted)
+	}
 	printSealed(p, r)
 	printWarrants(p, r.Warrants)
 	if len(r.Rivals) > 0 {
@@ -51,7 +58,7 @@ func printAssurance(p *page, r *audit.Report) {
   Each verdict, with its numbers, is the one that its validator sealed.
   The record follows from these verdicts, and most seats' closes cite each.
   So each was sealed before any honest seat revealed, unless somebody signed
-  two conflicting actions; this proof shows %s.`, plural(len(r.Warrants), "warrant"))
+  two conflicting actions.`)
 	if r.Vouched {
 		p.line("  An issuer that you trust vouches for each validator.")
 	}
@@ -67,6 +74,9 @@ func printAssurance(p *page, r *audit.Report) {
 	}
 	p.line(`  That the validators ran anything, or did not talk to each other.
   The dates, and whatever the request and the verdicts say in words.`)
+	if beacon := r.Network.Beacon; beacon != nil && !bytes.Equal(beacon.PublicKey, harmony.Quicknet().PublicKey) {
+		p.line("  That nobody read the escrows early. This network's beacon is not drand's\n  quicknet, and whoever runs it can.")
+	}
 	if r.Claim != nil {
 		p.line("  That the researcher had seen no result before locking the claim.")
 	}
@@ -78,7 +88,7 @@ func headline(r *audit.Report) string {
 		return fmt.Sprintf("No record: the round is %s, with %d of %d seats taken, %d sealed and %d opened.",
 			r.Status, r.Seats, seats, r.Commitments, len(r.Uncounted))
 	}
-	text := fmt.Sprintf("%s, %s: %d of %d validators reproduced the work.", r.Outcome, r.Agreement, r.Tally.Reproduced, seats)
+	text := fmt.Sprintf("%s, %s: %d of %d seats reproduced the work.", r.Outcome, r.Agreement, r.Tally.Reproduced, seats)
 	if r.Doubt != nil {
 		text = "Not to be relied on: " + r.Doubt.Error() + ".\nThe record says " + text
 	}
@@ -87,6 +97,9 @@ func headline(r *audit.Report) string {
 	}
 	if r.Status == audit.Partial {
 		text += fmt.Sprintf("\nThe record is partial: it lacks %s, which could not change the outcome.", plural(seats-len(r.Verdicts), "verdict"))
+	}
+	if len(r.Warrants) > 0 {
+		text += fmt.Sprintf("\nIts participants have %s against them, listed below.", plural(len(r.Warrants), "warrant"))
 	}
 	contradicted := 0
 	for _, v := range r.Verdicts {

@@ -20,7 +20,7 @@ const (
 	Delivered Part = "delivered a verdict"
 	// Silent sealed a verdict, and let reveal_by pass without doing its part to open it.
 	Silent Part = "went silent"
-	NoShow Part = "sealed nothing"
+	NoShow Part = "sealed nothing in time"
 )
 
 // A TrackRecord is what the evidence shows of one agent. It has no score, and
@@ -101,10 +101,10 @@ func partIn(round *harmony.Round, agent chain.Agent, now chain.Time) Part {
 		return Unseated
 	case standing == harmony.Abstained:
 		return GaveBack
+	case standing == harmony.Seated && now > terms.CommitBy, round.TooLateToCount(agent):
+		return NoShow
 	case standing == harmony.Revealed:
 		return Delivered
-	case standing == harmony.Seated && now > terms.CommitBy:
-		return NoShow
 	case standing == harmony.Seated || now < terms.RevealBy:
 		return Working
 	case round.SignedBy(agent, harmony.KindClose) != nil && !round.WindowOpen():

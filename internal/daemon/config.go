@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"slices"
 
 	"github.com/libp2p/go-libp2p/core/peer"
 	ma "github.com/multiformats/go-multiaddr"
 
+	"example.org/valid/chain"
 	"example.org/valid/harmony"
 	"example.org/valid/harmony/escrow"
 	"example.org/valid/internal/fault"
@@ -28,6 +30,7 @@ type config struct {
 	nodedir.Settings
 	relays   []string
 	announce []ma.Multiaddr
+	allow    []peer.ID
 	seeds    []peer.AddrInfo
 }
 
@@ -74,6 +77,18 @@ func (c *config) parse() (err error) {
 			return fmt.Errorf("--peer: %w", err)
 		}
 		c.seeds = append(c.seeds, seed)
+	}
+	for _, name := range c.Allow {
+		agent, err := chain.ParseAgent(name)
+		if err != nil {
+			return fmt.Errorf("--allow: %w", err)
+		}
+		c.allow = append(c.allow, peer.ID(agent.PeerID()))
+	}
+	for _, seed := range c.seeds {
+		if len(c.allow) > 0 && !slices.Contains(c.allow, seed.ID) {
+			return fmt.Errorf("--peer names %s, which --allow does not: add it there, or leave the peer out", seed.ID)
+		}
 	}
 	for flag, addr := range map[string]string{"--api": c.API, "--gateway": c.Gateway} {
 		if _, _, err := net.SplitHostPort(addr); addr != "" && err != nil {

@@ -63,12 +63,13 @@ func (d *Daemon) start(o Options) error {
 	if err != nil {
 		return err
 	}
-	if d.Host, err = p2p.NewHost(p2p.Config{Key: key.Private(), Announce: cfg.announce}); err != nil {
+	if d.Host, err = p2p.NewHost(p2p.Config{Key: key.Private(), Announce: cfg.announce, Allow: cfg.allow}); err != nil {
 		return err
 	}
 	d.onClose(d.Host.Close)
 	d.Node, err = node.New(node.Config{
 		Key: key, Network: *cfg.Network, Relays: cfg.relays, Store: db, Host: d.Host, Seeds: cfg.seeds, Convene: cfg.Convene, Log: o.Log,
+		Caps: node.Caps{Total: cfg.MaxStorage, PerAuthor: cfg.MaxAuthorStorage},
 	})
 	if err != nil {
 		return err

@@ -153,3 +153,9 @@ func (*Ledger) Placed(uint64) error { return nil }
 
 // Remember implements dht.Ledger.
 func (*Ledger) Remember([]peer.AddrInfo) error { return nil }
+
+// Walk implements dht.Ledger. It lists nothing, so the peer hands on only what it is told to.
+func (*Ledger) Walk(dht.Cursor, func(dht.Point, dht.Slot) bool) error { return nil }
+
+// Holds implements dht.Ledger. It claims everything, so the peer gets only what is published to it.
+func (*Ledger) Holds(dht.Slot) (bool, error) { return true, nil }

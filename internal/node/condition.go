@@ -89,3 +89,6 @@ func (n *Node) keepWarning() {
 		}
 	}
 }
+
+// Holds reports whether the node has its copy of a slot.
+func (n *Node) Holds(slot dht.Slot) (bool, error) { return n.store.Holds(slot) }

@@ -35,6 +35,10 @@ type Settings struct {
 	Gateway         string   `json:"gateway,omitempty"`
 	Convene         bool     `json:"convene,omitempty"`
 	OpenSubmissions bool     `json:"open_submissions,omitempty"`
+	// Allow, if not empty, has the only agents that the node talks to.
+	Allow            []string `json:"allow,omitempty"`
+	MaxStorage       uint64   `json:"max_storage,omitempty"`
+	MaxAuthorStorage uint64   `json:"max_author_storage,omitempty"`
 	// Bound has the address that each listener got when it last started.
 	Bound map[string]string `json:"bound,omitempty"`
 }
