@@ -104,7 +104,7 @@ func (r *Round) count(p panel) count {
 	for _, c := range r.byKind[KindClose] {
 		if p[c.seat] == c.Author {
 			closed = closed.with(c.seat)
-			for _, cited := range c.cites() {
+			for _, cited := range c.backs() {
 				citers[cited] = citers[cited].with(c.seat)
 			}
 		}

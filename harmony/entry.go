@@ -3,6 +3,7 @@ package harmony
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"example.org/valid/chain"
 )
@@ -114,12 +115,21 @@ type Close struct {
 	Request chain.CID   `msgpack:"request"`
 	Grant   chain.CID   `msgpack:"grant"`
 	Cites   []chain.CID `msgpack:"cites,omitempty"`
+	// Rivals has the first commitment of each further key that it saw, where a seat
+	// has several holders. Else one could shut another out by committing first.
+	Rivals []chain.CID `msgpack:"rivals,omitempty"`
 }
 
 // Kind implements Entry.
-func (*Close) Kind() chain.Kind    { return KindClose }
-func (e *Close) refs() []chain.CID { return append([]chain.CID{e.Request, e.Grant}, e.Cites...) }
-func (e *Close) check() error      { return checkCount("commitments", len(e.Cites)) }
+func (*Close) Kind() chain.Kind { return KindClose }
+
+func (e *Close) refs() []chain.CID {
+	return slices.Concat([]chain.CID{e.Request, e.Grant}, e.Cites, e.Rivals)
+}
+
+func (e *Close) check() error {
+	return errors.Join(checkCount("commitments", len(e.Cites)), checkCount("rivals", len(e.Rivals)))
+}
 
 // A Reveal opens a Commitment, and names the Closes that allowed it to.
 type Reveal struct {

@@ -157,7 +157,13 @@ func (r *Round) nextClose(me Actor, now chain.Time) Entry {
 	if len(cited) < r.terms.Validators && min(now, me.SyncedAt) < r.closeAt() {
 		return nil
 	}
-	return &Close{Request: r.request.CID, Grant: grant.CID, Cites: slices.DeleteFunc(firstSeen, chain.CID.IsZero)}
+	e := &Close{Request: r.request.CID, Grant: grant.CID, Cites: slices.DeleteFunc(firstSeen, chain.CID.IsZero)}
+	for _, c := range commitments {
+		if !cited[c.Author] && len(e.Rivals) < MaxValidators {
+			e.Rivals, cited[c.Author] = append(e.Rivals, c.CID), true
+		}
+	}
+	return e
 }
 
 func (r *Round) nextReveal(me Actor) Entry {

@@ -129,13 +129,15 @@ func (r *Round) judgeCommitment(e, grant *evidence) error {
 	return takeSeat(e, grant)
 }
 
-func (r *Round) judgeClose(e, grant *evidence, cites []*evidence) error {
-	for i, c := range cites {
+// judgeClose takes, in commitments, those that the Close cites and then their rivals.
+func (r *Round) judgeClose(e, grant *evidence, commitments []*evidence) error {
+	cites := commitments[:len(e.cites())]
+	for i, c := range commitments {
 		sameAuthor := func(earlier *evidence) bool { return earlier.Author == c.Author }
 		switch {
 		case c.Kind != KindCommitment:
 			return fmt.Errorf("%s is not a commitment", c.CID)
-		case i > 0 && c.seat <= cites[i-1].seat, slices.ContainsFunc(cites[:i], sameAuthor):
+		case i > 0 && i < len(cites) && c.seat <= cites[i-1].seat, slices.ContainsFunc(commitments[:i], sameAuthor):
 			return errors.New("it must cite at most one commitment for each seat and key, in seat order")
 		}
 	}
@@ -191,6 +193,12 @@ func (r *Round) isMajority(seats int) bool { return 2*seats > r.terms.Validators
 
 // cites returns what a Close cites.
 func (e *evidence) cites() []chain.CID { return e.Body.(*Close).Cites }
+
+// backs returns all that a Close helps to count: what it cites, and their rivals.
+func (e *evidence) backs() []chain.CID {
+	c := e.Body.(*Close)
+	return append(slices.Clip(c.Cites), c.Rivals...)
+}
 
 // A seatSet has a bit for each of up to MaxValidators seats.
 type seatSet uint64

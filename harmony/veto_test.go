@@ -1,0 +1,50 @@
+package harmony_test
+
+import (
+	"slices"
+	"testing"
+
+	"example.org/valid/chain"
+	"example.org/valid/harmony"
+	"example.org/valid/internal/roundtest"
+)
+
+// closeHonestly has each validator sign the Close that its node would.
+func closeHonestly(s script, closers ...*roundtest.Validator) {
+	for _, v := range closers {
+		v.Closed = s.Sign(v.Name, s.Round().Next(actor(v, s.Now), s.Now))
+	}
+}
+
+func wantRecordOf(t *testing.T, s script, panel ...*roundtest.Validator) {
+	t.Helper()
+	var want []chain.Agent
+	for _, v := range panel {
+		want = append(want, v.Agent)
+	}
+	slices.SortFunc(want, chain.Agent.Compare)
+	if !slices.ContainsFunc(s.Round().Results(late), func(r *harmony.Result) bool { return slices.Equal(r.Record.Participants, want) }) {
+		t.Error("no record has the verdicts that the honest seats held")
+	}
+}
+
+func TestARivalThatCommitsFirstVetoesNobody(t *testing.T) {
+	s, v := seated(t, 3)
+	standIn := v[0].Replace("stand-in", 0)
+	v[0].Commit(R) // though it abstained
+	panel := []*roundtest.Validator{standIn.Commit(F), v[1].Commit(F), v[2].Commit(R)}
+	closeHonestly(s, panel...)
+	for _, validator := range panel {
+		validator.Reveal(validator)
+	}
+	wantRecordOf(t, s, panel...)
+}
+
+func TestACloseBacksOneCommitmentOfEachKey(t *testing.T) {
+	s, v := seated(t, 1)
+	first := v[0].Commit(R).Commitment
+	second := v[0].Commit(F).Commitment
+	round := s.Round()
+	both := &harmony.Close{Request: s.Request.CID, Grant: v[0].Grant.CID, Cites: []chain.CID{first.CID}, Rivals: []chain.CID{second.CID}}
+	wantError(t, round.Check(s.Sign("v0", both)), "at most one commitment for each seat and key")
+}
