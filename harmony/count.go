@@ -26,7 +26,7 @@ type panel []chain.Agent
 
 // panels returns the panels to count, the first-seated one first. Every choice
 // of holders would be exponentially many, so they are the first-seated, the
-// last-seated, and the one that each Close saw.
+// last-seated, the one that each Close saw, and any that a commitment needs.
 func (r *Round) panels() []panel {
 	earliest, latest := make(panel, r.terms.Validators), make(panel, r.terms.Validators)
 	contested := false
@@ -37,8 +37,8 @@ func (r *Round) panels() []panel {
 		latest[grant.seat] = grant.holder
 		contested = contested || earliest[grant.seat] != grant.holder
 	}
-	if !contested {
-		return []panel{earliest.withoutRepeats()}
+	if !contested && slices.Equal(earliest, earliest.withoutRepeats()) {
+		return []panel{earliest}
 	}
 	var panels []panel
 	add := func(p panel) {
@@ -48,7 +48,11 @@ func (r *Round) panels() []panel {
 		}
 	}
 	add(earliest)
+	backers := map[chain.CID][]*evidence{}
 	for _, c := range slices.SortedFunc(slices.Values(r.byKind[KindClose]), evidenceByRank) {
+		for _, backed := range c.backs() {
+			backers[backed] = append(backers[backed], c)
+		}
 		seen := slices.Clone(earliest)
 		for _, cited := range c.cites() {
 			commitment := r.held[cited]
@@ -58,7 +62,48 @@ func (r *Round) panels() []panel {
 		add(seen)
 	}
 	add(latest)
+	// Or a convener could uncount a verdict by seating others around its backers.
+	for _, c := range r.inSeatOrder(KindCommitment) {
+		countsOn := func(p panel) bool { return p[c.seat] == c.Author && r.isMajority(p.seatsOf(backers[c.CID]).size()) }
+		if slices.ContainsFunc(panels, countsOn) {
+			continue
+		}
+		if p := r.panelBehind(c, backers[c.CID]); countsOn(p) {
+			add(p)
+		}
+	}
 	return panels
+}
+
+// panelBehind seats a commitment's author, then the authors of the Closes that
+// back it, then those whom they cite, each if neither seat nor key is taken.
+func (r *Round) panelBehind(commitment *evidence, closes []*evidence) panel {
+	p := make(panel, r.terms.Validators)
+	place := func(e *evidence) {
+		if p[e.seat].IsZero() && !slices.Contains(p, e.Author) {
+			p[e.seat] = e.Author
+		}
+	}
+	place(commitment)
+	for _, c := range closes {
+		place(c)
+	}
+	for _, c := range closes {
+		for _, cited := range c.cites() {
+			place(r.held[cited])
+		}
+	}
+	return p
+}
+
+// seatsOf returns the seats whose holders signed one of closes.
+func (p panel) seatsOf(closes []*evidence) (seats seatSet) {
+	for _, c := range closes {
+		if p[c.seat] == c.Author {
+			seats = seats.with(c.seat)
+		}
+	}
+	return seats
 }
 
 // usedGrants returns, in the order they were given, the grants that a

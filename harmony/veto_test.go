@@ -48,3 +48,33 @@ func TestACloseBacksOneCommitmentOfEachKey(t *testing.T) {
 	both := &harmony.Close{Request: s.Request.CID, Grant: v[0].Grant.CID, Cites: []chain.CID{first.CID}, Rivals: []chain.CID{second.CID}}
 	wantError(t, round.Check(s.Sign("v0", both)), "at most one commitment for each seat and key")
 }
+
+func TestClosingFromASecondSeatWithdrawsNoVerdict(t *testing.T) {
+	s := roundtest.New(t, 5, roundtest.Options{})
+	v := []*roundtest.Validator{s.Seat("v1", 1), s.Seat("v2", 2), s.Seat("v3", 3), s.Seat("regretful", 4)}
+	for _, validator := range v {
+		validator.Commit(F)
+	}
+	s.Now = s.Terms.CommitBy.Add(s.Rules.Grace.Duration())
+	closeHonestly(s, v[:3]...)
+	for _, validator := range v {
+		validator.Reveal(v[:3]...)
+	}
+	s.Seat("regretful", 0).Close()
+	wantRecordOf(t, s, v...)
+}
+
+func TestPuppetsCannotCrowdOutASeatThatOnlyClosed(t *testing.T) {
+	s := roundtest.New(t, 5, roundtest.Options{})
+	s.Seat("before3", 3).Commit(R)
+	s.Seat("before4", 4).Commit(R)
+	v := s.SeatAll()
+	s.Seat("after3", 3).Commit(R)
+	s.Seat("after4", 4).Commit(R)
+	panel := []*roundtest.Validator{v[0].Commit(F), v[1].Commit(F), v[2].Commit(F)}
+	closeHonestly(s, v[0], v[3], v[4])
+	for _, validator := range panel {
+		validator.Reveal(v[0])
+	}
+	wantRecordOf(t, s, panel...)
+}
