@@ -46,14 +46,16 @@ func (r *Round) Due(me Actor, now chain.Time) (chain.Time, bool) {
 	if r.owesDisclosure(me) {
 		return now.Add(r.rules.Grace.Duration()), true
 	}
-	// With every verdict open, even an unsigned Close could add nothing.
-	if !r.Involves(me) || r.Phase(now) == PhaseComplete && r.Standing(me.Agent) != Committed {
+	// With every verdict open, even an unsigned Close could add nothing. One panel
+	// may be complete while another's verdict is still in escrow.
+	_, at, needed := r.AwaitsPulse()
+	if !r.Involves(me) || !needed && r.Standing(me.Agent) != Committed && r.Phase(now) == PhaseComplete {
 		return 0, false
 	}
 	if r.OwesClose(me.Agent, now) {
 		return r.closeAt(), true
 	}
-	if _, at, needed := r.AwaitsPulse(); needed {
+	if needed {
 		if me.SyncedAt >= at {
 			at = now.Add(r.rules.Grace.Duration()) // the beacon was out of reach
 		}

@@ -78,3 +78,15 @@ func TestPuppetsCannotCrowdOutASeatThatOnlyClosed(t *testing.T) {
 	}
 	wantRecordOf(t, s, panel...)
 }
+
+func TestAnotherPanelsRecordLeavesNoEscrowShut(t *testing.T) {
+	s := roundtest.New(t, 3, roundtest.Options{Network: roundtest.TimeLocked()})
+	v := s.SeatAll()
+	roundtest.Finish(v, R, F, silent)
+	roundtest.Finish([]*roundtest.Validator{s.Seat("friend0", 0), s.Seat("friend1", 1), s.Seat("friend2", 2)}, R, R, R)
+	round := s.Round()
+	_, want, _ := round.AwaitsPulse()
+	if due, more := round.Due(actor(v[0], s.Now), s.Now); !more || due != want {
+		t.Errorf("due at %s (%t), want the beacon's time, %s", due, more, want)
+	}
+}
