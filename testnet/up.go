@@ -7,10 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"sync"
-	"time"
 
 	"github.com/moby/sys/atomicwriter"
 
@@ -23,28 +20,16 @@ import (
 // MaxProcesses bounds a testnet of daemon processes.
 const MaxProcesses = 256
 
-// stopTimeout is how long a daemon gets to stop before it is killed.
-const stopTimeout = 10 * time.Second
-
-// A Process is one daemon of a testnet, as testnet.json lists it.
-type Process struct {
-	Dir   string      `json:"dir"`
-	Agent chain.Agent `json:"agent"`
-	Addr  string      `json:"addr"`
-	API   string      `json:"api"`
-	PID   int         `json:"pid"`
-}
-
 // Processes is a network of daemon processes. One that dies is not restarted.
 type Processes struct {
 	Nodes []Process `json:"nodes"`
 	// Beacon is the URL of the local beacon.
 	Beacon string `json:"beacon"`
 
-	beacon  *Beacon
-	listing string
-	stop    context.CancelFunc
-	running sync.WaitGroup
+	beacon   *Beacon
+	listing  string
+	stop     context.CancelFunc
+	children []*Child
 }
 
 // Up starts a local beacon, and n daemons of the valid binary exe, in root/node0 and so on, each
@@ -109,52 +94,37 @@ func networkIn(root string) (network harmony.Network, seed chain.Hash, err error
 }
 
 func (p *Processes) start(ctx context.Context, exe, dir string, network harmony.Network) error {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return fault.Invalid.Wrap(err)
-	}
-	log, err := os.OpenFile(filepath.Join(dir, "daemon.log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	flags, err := LoopbackFlags(network)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = log.Close() }()
-	definition, err := json.Marshal(network)
-	if err != nil {
-		return err
-	}
-	cmd := exec.CommandContext(ctx, exe, "daemon", "--json", "--dir", dir,
-		"--network", string(definition), "--listen", loopbackTCP, "--open-submissions")
 	if len(p.Nodes) > 0 {
-		cmd.Args = append(cmd.Args, "--peer", p.Nodes[0].Addr)
+		flags = append(flags, "--peer", p.Nodes[0].Addr)
 	}
-	cmd.Stderr, cmd.WaitDelay, cmd.SysProcAttr = log, stopTimeout, diesWithParent()
-	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
-	stdout, err := cmd.StdoutPipe()
+	child, err := StartChild(ctx, exe, dir, append(flags, "--open-submissions")...)
 	if err != nil {
 		return err
 	}
-	if err := cmd.Start(); err != nil {
-		return err
+	p.children = append(p.children, child)
+	process, err := child.Ready()
+	if err == nil {
+		p.Nodes = append(p.Nodes, process)
 	}
+	return err
+}
 
-	// The daemon prints one JSON value, when it is ready or has failed.
-	var ready struct {
-		Agent chain.Agent
-		Addrs []string
-		API   string
-	}
-	err = json.NewDecoder(stdout).Decode(&ready)
-	p.running.Go(func() { _ = cmd.Wait() })
-	if err != nil || len(ready.Addrs) == 0 {
-		return fmt.Errorf("the daemon in %s did not start: see %s", dir, log.Name())
-	}
-	p.Nodes = append(p.Nodes, Process{dir, ready.Agent, ready.Addrs[0], ready.API, cmd.Process.Pid})
-	return nil
+// LoopbackFlags put a daemon on a network, and keep it to this machine.
+func LoopbackFlags(network harmony.Network) ([]string, error) {
+	definition, err := json.Marshal(network)
+	return []string{"--network", string(definition), "--listen", loopbackTCP}, err
 }
 
 // Close stops the daemons, and removes testnet.json. Their directories stay.
 func (p *Processes) Close() error {
 	p.stop()
-	p.running.Wait()
+	for _, child := range p.children {
+		_ = child.Stop() // the user may have killed it
+	}
 	p.beacon.Close()
 	return os.RemoveAll(p.listing)
 }
