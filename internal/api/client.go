@@ -2,6 +2,7 @@ package api
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -26,6 +27,8 @@ import (
 type Client struct {
 	URL   string
 	Token string
+	// HTTP, if set, makes the calls in place of a direct connection.
+	HTTP *http.Client
 }
 
 // direct ignores HTTP_PROXY, which would be shown the token and the verdicts.
@@ -38,13 +41,16 @@ func Open(dir nodedir.Dir) (*Client, error) {
 		return nil, err
 	}
 	token, err := dir.Token()
-	return &Client{base, token}, err
+	return &Client{URL: base, Token: token}, err
 }
 
 // Status calls GET /status.
 func (c *Client) Status(ctx context.Context) (node.Status, error) {
 	return call[node.Status](ctx, c, "/status", nil, nil)
 }
+
+// Metrics calls GET /metrics.
+func (c *Client) Metrics(ctx context.Context) ([]byte, error) { return c.do(ctx, "/metrics", nil, nil) }
 
 // Identity calls GET /id.
 func (c *Client) Identity(ctx context.Context) (node.Identity, error) {
@@ -174,7 +180,7 @@ func (c *Client) do(ctx context.Context, path string, query url.Values, body any
 	if err != nil {
 		return nil, fault.Invalid.Wrap(err)
 	}
-	resp, err := direct.Do(req)
+	resp, err := cmp.Or(c.HTTP, direct).Do(req)
 	if err != nil {
 		return nil, fmt.Errorf("the daemon did not answer: %w", errors.Unwrap(err))
 	}
