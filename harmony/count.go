@@ -192,7 +192,7 @@ func (r *Round) count(p panel) count {
 func (r *Round) TooLateToCount(agent chain.Agent) bool {
 	var without seatSet
 	for _, c := range r.byKind[KindClose] {
-		if !slices.ContainsFunc(c.cites(), func(cited chain.CID) bool { return r.held[cited].Author == agent }) {
+		if !slices.ContainsFunc(c.backs(), func(cited chain.CID) bool { return r.held[cited].Author == agent }) {
 			without = without.with(c.seat)
 		}
 	}
