@@ -152,6 +152,9 @@ func (d *DHT) exchange(p peer.ID, items []Item) ([]Receipt, error) {
 		for ; n < min(len(items), maxBatchItems) && size < maxBatchSize; n++ {
 			size += len(items[n].Data)
 		}
+		if err := d.meters.of(p).pace.WaitN(d.ctx, n); err != nil {
+			return nil, err
+		}
 		var reply publishReply
 		if err := d.callWith(p, opPublish, &publishCall{items[:n]}, &reply); err != nil {
 			return nil, err

@@ -98,13 +98,16 @@ func TestTheClockIsJudgedByMostNeighbours(t *testing.T) {
 	}
 }
 
-func TestAPeerThatOverspendsWaitsAndNoOtherDoes(t *testing.T) {
+func TestAFlooderWaitsAndNoOtherPeerDoes(t *testing.T) {
 	d := new(DHT)
-	d.charge("flooder", unitsBurst)
-	d.charge("flooder", unitsBurst)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if flooder, other := d.admit(ctx, "flooder", 1), d.admit(ctx, "other", maxBatchItems); flooder == nil || other != nil || d.Stats().Throttled != 1 {
+	for d.admitItems(ctx, "flooder", maxBatchItems) == nil {
+		if d.Stats().Throttled > 0 {
+			t.Fatal("a call was let in without its wait")
+		}
+	}
+	if flooder, other := d.admitItems(ctx, "flooder", 1), d.admitItems(ctx, "other", pacedBurst); flooder == nil || other != nil {
 		t.Errorf("the flooder gets %v, and another peer %v", flooder, other)
 	}
 }

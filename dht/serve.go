@@ -61,7 +61,7 @@ func (d *DHT) servePublish(ctx context.Context, from peer.ID, body []byte) ([]by
 			return nil, fmt.Errorf("an item names %d bases, over the limit of %d", len(item.Bases), maxItemBases)
 		}
 	}
-	if err := d.admit(ctx, from, len(call.Items)); err != nil {
+	if err := d.admitItems(ctx, from, len(call.Items)); err != nil {
 		return nil, err
 	}
 	receipts, err := d.ledger.Hold(from, call.Items)
@@ -79,7 +79,7 @@ func (d *DHT) servePublish(ctx context.Context, from peer.ID, body []byte) ([]by
 			invalid++
 		}
 	}
-	d.charge(from, invalid*invalidUnits)
+	d.charge(from, invalid*penaltyUnits)
 	return canon.Marshal(&publishReply{receipts}), nil
 }
 
