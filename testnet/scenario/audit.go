@@ -22,7 +22,8 @@ const auditsAtOnce = 8
 // auditAll checks that nothing acknowledged in the rounds was lost or changed,
 // that every member has each one's record, and that no member forked its chain
 // or has a warrant against it. The rounds' participants must be among members.
-func auditAll(ctx context.Context, members []member, rounds []*round, figures *Figures) error {
+func auditAll(ctx context.Context, env Env, members []member, rounds []*round, figures *Figures) error {
+	env.say("Checking %d rounds on each of %d nodes.", len(rounds), len(members))
 	chains, actions := map[chain.Agent]history{}, 0
 	for i, m := range members {
 		h, err := auditAgent(ctx, m, members[(i+1)%len(members)])

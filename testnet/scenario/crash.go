@@ -2,12 +2,8 @@ package scenario
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"time"
-
-	"example.org/valid/chain"
-	"example.org/valid/testnet"
 )
 
 // crash kills daemons at random moments while rounds run among them all. There
@@ -17,12 +13,8 @@ func crash(ctx context.Context, env Env) (figures Figures, err error) {
 	nodes, kills := sized(env, 10, 5), sized(env, 500, 12)
 	meanGap := sized(env, 400*time.Millisecond, 150*time.Millisecond)
 
-	var seed chain.Hash
-	rand.Read(seed[:])
-	beacon := testnet.StartBeacon(seed)
+	network, beacon := networkWithBeacon()
 	defer beacon.Close()
-	network := testnet.NewNetwork()
-	network.Beacon = beacon.Info
 	f := &fleet{env: env}
 	defer f.stop(&err)
 	if err := f.grow(ctx, network, nodes); err != nil {
@@ -49,10 +41,8 @@ func crash(ctx context.Context, env Env) (figures Figures, err error) {
 	})
 	figures.count("nodes", nodes)
 	figures.count("kills", killed)
-	figures.count("rounds", len(rounds))
+	figures.rounds("", rounds)
 	figures.count("acknowledged_actions", len(rounds)*(1+2*steady.seats))
-	figures.millis("round_p50", quantile(roundTimes(rounds), 0.5))
-	figures.millis("round_max", quantile(roundTimes(rounds), 1))
 	figures.seconds("under_load", time.Since(began))
 	for _, p := range f.processes {
 		_, unready := p.child.Ready()
@@ -61,7 +51,6 @@ func crash(ctx context.Context, env Env) (figures Figures, err error) {
 	if err != nil {
 		return figures, err
 	}
-	env.say("Checking %d rounds on each of %d nodes.", len(rounds), nodes)
-	err = auditAll(ctx, f.members(), rounds, &figures)
+	err = auditAll(ctx, env, f.members(), rounds, &figures)
 	return figures, err
 }

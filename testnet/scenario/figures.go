@@ -27,6 +27,13 @@ func (f *Figures) millis(name string, d time.Duration) { f.add(name+"_ms", d.Sec
 
 func (f *Figures) seconds(name string, d time.Duration) { f.add(name+"_s", d.Seconds()) }
 
+// rounds adds how many rounds there were and how long they took, under names that start with prefix.
+func (f *Figures) rounds(prefix string, rounds []*round) {
+	f.count(prefix+"rounds", len(rounds))
+	f.millis(prefix+"round_p50", quantile(roundTimes(rounds), 0.5))
+	f.millis(prefix+"round_max", quantile(roundTimes(rounds), 1))
+}
+
 // MarshalJSON writes one object, in order.
 func (f Figures) MarshalJSON() ([]byte, error) {
 	object := []byte("{")

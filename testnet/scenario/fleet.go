@@ -27,6 +27,13 @@ type fleet struct {
 	processes []*process
 }
 
+// networkWithBeacon returns a new network, and its beacon for the caller to close.
+func networkWithBeacon() (harmony.Network, *testnet.Beacon) {
+	network, beacon := testnet.NewNetwork(), testnet.StartBeacon(randomHash())
+	network.Beacon = beacon.Info
+	return network, beacon
+}
+
 // add starts a daemon, and waits until it is ready.
 func (f *fleet) add(ctx context.Context, name string, flags ...string) (*process, error) {
 	p := &process{dir: filepath.Join(f.env.Root, name)}

@@ -74,14 +74,18 @@ func (r *round) eachSeat(ctx context.Context, do func(context.Context, *seat) er
 
 // submit leaves the deadlines days off, so that only the validators' own reveals can end the round.
 func (r *round) submit(ctx context.Context) error {
-	var deposit chain.Hash
-	rand.Read(deposit[:])
+	deposit := randomHash()
 	r.began = time.Now()
 	submitted, err := insist(ctx, r.researcher, func(ctx context.Context, c *api.Client) (node.Submitted, error) {
 		return c.Submit(ctx, api.Submission{DataHash: deposit.String(), URL: "https://example.org/deposit.zip", Validators: len(r.seats)})
 	})
 	r.request = submitted.Request
 	return r.failed("submitting", err)
+}
+
+func randomHash() (hash chain.Hash) {
+	rand.Read(hash[:])
+	return hash
 }
 
 func (r *round) join(ctx context.Context, s *seat) error {

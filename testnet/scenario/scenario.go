@@ -25,6 +25,10 @@ type Scenario struct {
 // All lists the scenarios.
 var All = []Scenario{
 	{"crash", "500 kill -9s under load: nothing acknowledged is lost, no chain forks, every round ends", crash},
+	{"namespaces", "three labs and a laptop behind NAT, through a partition and 10% loss (needs root)", namespaces},
+	{"crowd", "thirty daemons behind one NAT address connect to one node and validate (needs root)", crowd},
+	{"soak", "20 minutes of rounds: memory, goroutines and descriptors stay flat", soak},
+	{"startup", "time to ready and idle memory, with an empty store and with 100,000 rounds", startup},
 }
 
 // Find returns the scenario of a name.

@@ -1,0 +1,121 @@
+package scenario
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"runtime"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"example.org/valid/chain"
+	"example.org/valid/harmony"
+	"example.org/valid/internal/nodedir"
+	"example.org/valid/internal/roundtest"
+	"example.org/valid/internal/store"
+)
+
+const (
+	archiveSeats       = 3
+	archiveResearchers = 10_000
+	archiveValidators  = 1000
+	// archiveRoundBytes is the disk that a round may need, with room for compactions.
+	archiveRoundBytes = 40 << 10
+)
+
+// fillArchive puts n complete rounds in a stopped node's store, each filed in
+// every place, as by a node that is the holder of everything. It returns their records.
+func fillArchive(ctx context.Context, env Env, dir nodedir.Dir, network harmony.Network, n int) (records []chain.CID, err error) {
+	db, err := store.Open(dir.Store(), slog.New(slog.NewTextHandler(env.Progress, nil)))
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, db.Sync(), db.Close()) }()
+
+	group, ctx := errgroup.WithContext(ctx)
+	signed := make(chan store.Change, 64)
+	var failure scriptFailure
+	group.Go(func() error {
+		defer close(signed)
+		a := archivist{script: roundtest.Empty(&failure, roundtest.Options{Network: network}), random: env.random(0)}
+		for i := 0; i < n && ctx.Err() == nil; i++ {
+			change, record := a.nextRound()
+			records = append(records, record)
+			select {
+			case signed <- change:
+			case <-ctx.Done():
+			}
+		}
+		return ctx.Err()
+	})
+	group.Go(func() error {
+		stored := 0
+		for change := range signed {
+			if _, err := db.Apply(change); err != nil {
+				return err
+			}
+			if stored++; stored%10_000 == 0 {
+				env.say("%d of %d rounds stored", stored, n)
+			}
+		}
+		return nil
+	})
+	err = group.Wait()
+	return records, errors.Join(err, failure.err)
+}
+
+// A scriptFailure ends a script's goroutine as a test would, and keeps the reason.
+type scriptFailure struct{ err error }
+
+func (*scriptFailure) Helper() {}
+
+func (f *scriptFailure) Fatalf(format string, args ...any) {
+	f.err = fmt.Errorf(format, args...)
+	runtime.Goexit()
+}
+
+// An archivist signs one round after another, on chains that run through them all.
+type archivist struct {
+	script *roundtest.Script
+	random *rand.Rand
+	// escrow is in every commitment: locking is slow, and a revealed verdict's is never opened.
+	escrow []byte
+}
+
+func (a *archivist) nextRound() (change store.Change, record chain.CID) {
+	s := a.script
+	researcher := fmt.Sprint("researcher", a.random.IntN(archiveResearchers))
+	s.Actions, s.Terms = nil, harmony.Request{
+		DataHash: randomHash(), URL: "https://example.org/deposit.zip", Validators: archiveSeats,
+		Tier: harmony.Basic, Discipline: harmony.MachineLearning, CommitBy: s.Now.Add(time.Hour), RevealBy: s.Now.Add(2 * time.Hour),
+	}
+	s.Request = s.Sign(researcher, &s.Terms)
+	first := a.random.IntN(archiveValidators)
+	panel := make([]*roundtest.Validator, archiveSeats)
+	for i := range panel {
+		panel[i] = s.Offer(fmt.Sprint("validator", (first+i)%archiveValidators))
+		panel[i].Grant = s.Sign(researcher, &harmony.Seat{Request: s.Request.CID, Index: i, Offer: panel[i].Offer.CID})
+		a.commit(panel[i], outcomes[a.random.IntN(len(outcomes))])
+	}
+	for _, v := range panel {
+		v.Close(panel...).Reveal(v)
+	}
+	result := s.Round().Fullest(s.Now)
+	change = store.Change{Request: s.Request.CID, Values: []store.Value{{CID: result.CID, Data: result.Bytes, IsRecord: true}}}
+	for _, action := range s.Actions {
+		change.Values = append(change.Values, store.Value{CID: action.CID, Data: action.Bytes, Author: action.Author, Filings: action.Filings()})
+	}
+	return change, result.CID
+}
+
+func (a *archivist) commit(v *roundtest.Validator, outcome harmony.Outcome) {
+	if a.escrow == nil {
+		a.escrow = v.Commit(outcome).Commitment.Body.(*harmony.Commitment).Escrow
+		return
+	}
+	v.Opening = v.Seal(harmony.Attestation{Outcome: outcome})
+	v.Commitment = a.script.Sign(v.Name, &harmony.Commitment{Request: a.script.Request.CID, Grant: v.Grant.CID, Hash: v.Opening.Hash(), Escrow: a.escrow})
+}
