@@ -17,6 +17,10 @@ type coalition struct {
 	recklessness int
 	// secrecy is how often it shows an action only to some.
 	secrecy int
+	// postdating is how often it dates a short Close at commit_by, to make it valid.
+	postdating int
+	// patience is how often a seat keeps its Commitment and Close for a strike.
+	patience int
 }
 
 // firstCheatSeq leaves room to slip an action in earlier, without a fork.
@@ -24,6 +28,10 @@ const firstCheatSeq = 50
 
 func (w *world) planCheating() {
 	w.recklessness, w.secrecy = oneOf(w, 0, 0, 15, 50), oneOf(w, 0, 30, 80)
+	w.postdating, w.patience = oneOf(w, 0, 80, 100), oneOf(w, 0, 0, 30, 100)
+	if w.blackout {
+		w.patience, w.secrecy = 100, 0
+	}
 	for _, p := range w.parties {
 		if p.honest {
 			continue
@@ -41,10 +49,13 @@ func (w *world) planCheating() {
 	for range w.rng.IntN(4) {
 		w.plot(w.between(simStart+1000, w.healAt), func() { w.improvise(oneOf(w, w.cheats...)) })
 	}
-	if w.chance(30) {
-		w.plot(w.between(simStart+2000, w.terms.RevealBy), w.strike)
+	if w.chance(35) {
+		w.plot(w.between(simStart+2000, oneOf(w, simStart+3000, w.terms.RevealBy)), w.strike)
 	}
-	if w.beacon != nil && w.chance(60) {
+	if w.recklessness > 0 && w.chance(50) {
+		w.plot(w.between(simStart+1500, simStart+3000), func() { w.equivocate(oneOf(w, w.cheats...)) })
+	}
+	if w.beacon != nil && w.chance(80) {
 		w.plot(w.escrowsDue(), w.strike)
 	}
 }
@@ -77,7 +88,10 @@ func (w *world) planTerm(grant *deed) {
 			w.plot(w.now+w.between(0, 1000), func() { w.abstain(p) })
 		}
 	}
-	if w.chance(65) {
+	if w.chance(w.patience) {
+		return
+	}
+	if w.chance(85) {
 		w.plot(w.between(w.now, oneOf(w, w.now+1500, w.terms.CommitBy+simGrace)), func() { w.commit(p, grant) })
 	}
 	closeAt := oneOf(w, w.between(w.now, w.terms.CommitBy), w.terms.CommitBy+w.between(-simSkew, simGrace))
@@ -107,6 +121,31 @@ func (w *world) strike() {
 			}
 		}
 	})
+}
+
+// equivocate has p show each half of the nodes another commitment. Later the
+// cheats back and open one, or both.
+func (w *world) equivocate(p *party) {
+	grant := w.grantOf(p)
+	if grant == nil || p.first(harmony.KindCommitment) != nil {
+		return
+	}
+	for half := range 2 {
+		c := w.signCommitment(p, grant)
+		w.audit(c)
+		for i, n := range w.nodes {
+			if i%2 == half {
+				w.post(n, c.needs.with(c), 1)
+			}
+		}
+		w.plot(w.terms.CommitBy, func() {
+			cites := w.cite(func(candidates []*deed) *deed { return candidates[min(half, len(candidates)-1)] })
+			for _, accomplice := range w.cheats {
+				w.close(accomplice, w.grantOf(accomplice), cites)
+			}
+			w.reveal(p, c)
+		})
+	}
 }
 
 // improvise makes a move out of turn, or one that p has no right to.
@@ -167,21 +206,21 @@ func (w *world) abstain(p *party) {
 }
 
 func (w *world) commit(p *party, grant *deed) {
-	if grant == nil || !w.dares(p, harmony.KindCommitment, harmony.KindAbstention) {
-		return
+	if grant != nil && w.dares(p, harmony.KindCommitment, harmony.KindAbstention) {
+		w.show(w.signCommitment(p, grant))
 	}
+}
+
+func (w *world) signCommitment(p *party, grant *deed) *deed {
 	e := &harmony.Commitment{Request: w.request.CID, Grant: grant.CID}
 	// A commitment that is not its author's own verdict is also a junk escrow.
 	risks := w.beacon == nil || w.recklessness > 0
 	var hidden secret
 	sealed, junk := false, true
 	switch victim := oneOf(w, w.commitments...); {
-	case risks && victim != nil && victim.by != p && w.chance(12):
+	case risks && victim != nil && victim.by != p && victim.sealed && w.chance(12):
 		copied := victim.Body.(*harmony.Commitment)
 		hidden, e.Hash, e.Escrow = victim.secret, copied.Hash, copied.Escrow
-		if original, err := hidden.Read(); err == nil && original.Validator == p.agent {
-			return // a copy of a copy of its own
-		}
 		w.saw(copiedCommitment, true)
 	case risks && w.chance(6):
 		hidden = w.seal(chain.CID{1}, p, w.wantedOutcome()) // from another round
@@ -205,7 +244,7 @@ func (w *world) commit(p *party, grant *deed) {
 	d.secret, d.sealed = hidden, sealed
 	w.saw(committedAfterReveal, w.firstReveal != nil)
 	w.saw(committedAfterEscrow, w.beacon != nil && w.now >= w.beacon.opensAt)
-	w.show(d)
+	return d
 }
 
 // wantedOutcome sides with a verdict that has come to light, if any has.
@@ -278,7 +317,7 @@ func (w *world) close(p *party, grant *deed, cites []*deed) {
 		e.Rivals = []chain.CID{rival.CID}
 	}
 	date := w.now
-	if len(cites) < w.terms.Validators && w.chance(60) {
+	if len(cites) < w.terms.Validators && w.chance(w.postdating) {
 		date = max(date, w.terms.CommitBy)
 	}
 	w.show(w.cheat(p, e, date))
@@ -289,10 +328,10 @@ func (w *world) reveal(p *party, commitment *deed) {
 		return
 	}
 	opening := commitment.secret.Opening
-	switch victim := commitment.by != p || !commitment.sealed; {
+	switch {
 	case w.chance(w.recklessness / 2):
 		opening = w.seal(w.request.CID, p, w.wantedOutcome()).Opening
-	case victim && !w.knows(commitment.secret):
+	case !w.knows(commitment.secret):
 		return
 	}
 	closes := w.valid(harmony.KindClose, nil)

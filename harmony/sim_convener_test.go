@@ -15,21 +15,15 @@ func (w *world) planSeatingTricks() {
 	for range oneOf(w, 0, 1, 2, 4) {
 		w.plot(w.between(simStart+1000, oneOf(w, simStart+3000, w.terms.RevealBy)), func() { w.seatAnyhow(w.convener) })
 	}
-	if w.chance(25) {
-		w.plot(w.between(simStart+2000, w.terms.RevealBy), w.seatFriends)
+	if w.chance(50) {
+		w.plot(w.between(simStart+2000, oneOf(w, simStart+3000, w.terms.RevealBy)), w.seatFriends)
 	}
 }
 
 // fillVacancies seats within the rules, in an order of the convener's choosing.
 func (w *world) fillVacancies() {
 	for index := range w.terms.Validators {
-		var last *deed
-		for _, d := range w.auditor.disk {
-			if d.holder != nil && d.seat == index {
-				last = d
-			}
-		}
-		switch {
+		switch last := w.lastGrant(index); {
 		case last == nil && index >= len(w.terms.Panel):
 			w.seat(w.convener, index, w.unseatedOffer(), nil, nil)
 		case last != nil && last.holder.first(harmony.KindAbstention) != nil:
@@ -58,12 +52,31 @@ func (w *world) seatAnyhow(p *party) {
 	}
 }
 
-// seatFriends makes a second panel of the cheats.
+// seatFriends makes a second panel of the cheats, openly or as if the holders had abstained.
 func (w *world) seatFriends() {
+	var pretext *deed
+	if p := oneOf(w, w.cheats...); p != nil && w.chance(35) {
+		w.abstain(p)
+		pretext = p.first(harmony.KindAbstention)
+	}
 	for i, p := range w.cheats {
-		w.seat(w.convener, (len(w.terms.Panel)+i)%w.terms.Validators, p.first(harmony.KindOffer), nil, nil)
+		index, offer := (len(w.terms.Panel)+i)%w.terms.Validators, p.first(harmony.KindOffer)
+		if last := w.lastGrant(index); pretext == nil || last == nil {
+			w.seat(w.convener, index, offer, nil, nil)
+		} else if w.grantOf(p) == nil {
+			w.seat(w.convener, index, offer, last, pretext)
+		}
 	}
 	w.strike()
+}
+
+func (w *world) lastGrant(index int) (last *deed) {
+	for _, d := range w.auditor.disk {
+		if d.holder != nil && d.seat == index {
+			last = d
+		}
+	}
+	return last
 }
 
 func (w *world) seat(p *party, index int, offer, replaces, abstention *deed) {

@@ -9,6 +9,9 @@ type weather struct {
 	// steady means that every node is always up and in reach, though messages may
 	// still be lost or late.
 	steady bool
+	// blackout means that no node is in reach until just after reveal_by, which
+	// slow clocks have yet to show.
+	blackout bool
 }
 
 // A side of a partition. Nodes that are offline reach nobody, and cannot sync.
@@ -40,6 +43,13 @@ func (w *world) planWeather() {
 				n.planMove(island, from, to)
 			}
 		}
+	}
+	if w.blackout = w.chance(12); w.blackout {
+		from := w.between(simStart+2000, w.terms.CommitBy)
+		for _, n := range w.nodes {
+			n.planMove(offline, from, w.terms.RevealBy+w.between(50, 250))
+		}
+		return
 	}
 	percentCutOff := oneOf(w, 0, 15, 50)
 	for _, n := range w.nodes {

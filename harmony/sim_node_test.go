@@ -199,6 +199,11 @@ func (n *simNode) meetDeadline() {
 	if n.down {
 		return
 	}
+	if n.w.chance(25) { // something else stirs it while the sync is under way
+		if n.act(); n.down {
+			return
+		}
+	}
 	n.pull()
 	if _, at, needed := n.round.AwaitsPulse(); needed && n.clock() >= at && n.reachesBeacon && n.side != offline {
 		if pulse := n.w.fetchPulse(n.round); pulse != nil {

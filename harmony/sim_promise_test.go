@@ -162,7 +162,9 @@ func (w *world) checkRecord(v *simView, result *harmony.Result) {
 
 var agreementsAscending = []harmony.Agreement{harmony.NotAssessed, harmony.Divergent, harmony.DirectionalMatch, harmony.WithinTolerance, harmony.ExactMatch}
 
-func agreementRank(r *harmony.Result) int { return slices.Index(agreementsAscending, r.Record.Agreement) }
+func agreementRank(r *harmony.Result) int {
+	return slices.Index(agreementsAscending, r.Record.Agreement)
+}
 
 func (w *world) checkOmission(who string, part, whole *harmony.Result) {
 	switch {
