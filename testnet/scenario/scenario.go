@@ -25,6 +25,9 @@ type Scenario struct {
 // All lists the scenarios.
 var All = []Scenario{
 	{"crash", "500 kill -9s under load: nothing acknowledged is lost, no chain forks, every round ends", crash},
+	{"replace", "every node of ten is replaced, one each 5 s: every record is kept, at 8 copies", replace},
+	{"halve", "half of 50 nodes are lost at once: every record with a copy left is back at 8", halve},
+	{"flood", "one peer floods every node: honest rounds take at most twice as long", flood},
 	{"namespaces", "three labs and a laptop behind NAT, through a partition and 10% loss (needs root)", namespaces},
 	{"crowd", "thirty daemons behind one NAT address connect to one node and validate (needs root)", crowd},
 	{"soak", "20 minutes of rounds: memory, goroutines and descriptors stay flat", soak},
