@@ -10,6 +10,7 @@ type TimeLock interface {
 type standIn struct{ TimeLock }
 
 func (s standIn) lock(round uint64, secret []byte) ([]byte, error) { return s.Lock(round, secret) }
+
 func (s standIn) verify(round uint64, signature []byte) error { return s.Verify(round, signature) }
 
 func (s standIn) open(signature, locked []byte) ([]byte, error) { return s.Open(signature, locked) }
