@@ -26,8 +26,9 @@ import (
 const (
 	// Scheme is the kind of drand chain that escrow works with: quicknet's.
 	Scheme = "bls-unchained-g1-rfc9380"
-	// PublicKeySize and SignatureSize are those of compressed points on G2 and G1.
+	// PublicKeySize is that of a compressed point on G2.
 	PublicKeySize = 96
+	// SignatureSize is that of a compressed point on G1.
 	SignatureSize = 48
 
 	paddedSize = 2048
