@@ -18,7 +18,8 @@ import (
 const (
 	maxRemembered = 32
 	dialTimeout   = 5 * time.Second
-	// Peers that are down are dialled again after minRedial, then ever less often.
+	// Peers that are down are dialled again within a quarter of the time since
+	// the last loss, so a partition heals in a fraction of how long it lasted.
 	minRedial = 250 * time.Millisecond
 	maxRedial = 2 * time.Minute
 )
@@ -126,6 +127,9 @@ func (d *DHT) dial(info peer.AddrInfo) error {
 		return err
 	}
 	if !d.isMember(info.ID) {
+		if protocols, _ := d.host.Peerstore().GetProtocols(info.ID); len(protocols) == 0 {
+			return errors.New("it hung up before saying what it is: it may be stopping, or have an --allow list without this node")
+		}
 		return errOtherNetwork
 	}
 	if d.reach.isHidden(info.ID) {
@@ -151,9 +155,17 @@ func (d *DHT) noteSeed(p peer.ID, err error) {
 }
 
 func (d *DHT) keepDialling() {
-	for wait := minRedial; d.pause(wait, d.roster.lost); wait = min(2*wait, maxRedial) {
+	for lostAt := time.Now(); ; {
+		wait := min(max(time.Since(lostAt)/4, minRedial), maxRedial)
 		if len(d.Peers()) == 0 {
 			wait = min(wait, dialTimeout)
+		}
+		select {
+		case <-time.After(wait):
+		case <-d.roster.lost:
+			lostAt = time.Now()
+		case <-d.ctx.Done():
+			return
 		}
 		d.dialRoster()
 		d.pause(minRedial, nil)

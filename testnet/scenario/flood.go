@@ -56,7 +56,9 @@ func flood(ctx context.Context, env Env) (figures Figures, err error) {
 		victims      []*process
 		pace         rate.Limit
 	}{
-		{"valid", 0, f.processes, rate.Inf}, {"mixed", 2, f.processes, rate.Inf}, {"invalid", 1, f.processes, rate.Inf},
+		{"valid", 0, f.processes, rate.Inf},
+		{"mixed", 2, f.processes, rate.Inf},
+		{"invalid", 1, f.processes, rate.Inf},
 		{"paced", 0, f.processes[:1], 0.95 * dht.ItemsPerSecond},
 	} {
 		// Signing ahead leaves the flooder's own work out of the timing. This is more than a node will take.
