@@ -48,7 +48,7 @@ func (s *Store) Apply(c Change) ([]dht.Outgoing, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	w := writer{store: s, batch: s.db.NewBatch(), kept: map[chain.CID]bool{}, grown: map[chain.Agent]uint64{}}
-	defer func() { _ = w.batch.Close() }()
+	defer s.release(w.batch)
 
 	var outgoing []dht.Outgoing
 	for _, v := range c.Values {
@@ -79,7 +79,7 @@ func (s *Store) Apply(c Change) ([]dht.Outgoing, error) {
 	}
 	w.set(key(ticketKey), slices.Concat(number(s.ticket), number(s.size)))
 	s.applied++
-	return outgoing, errors.Join(w.err, w.batch.Commit(pebble.NoSync))
+	return outgoing, errors.Join(w.err, s.write(func() error { return w.batch.Commit(pebble.NoSync) }))
 }
 
 func (s *Store) nextTicket() uint64 {
@@ -142,16 +142,16 @@ func (w *writer) enqueue(v Value) dht.Outgoing {
 // Placed takes a value out of the outbox. It waits for no fsync: after a crash
 // the value is just sent again.
 func (s *Store) Placed(ticket uint64) error {
-	return s.db.Delete(key(outboxKey, number(ticket)), pebble.NoSync)
+	return s.write(func() error { return s.db.Delete(key(outboxKey, number(ticket)), pebble.NoSync) })
 }
 
 // Unfollow notes that the node has no more to do in a round. Like Placed, it is
 // safe to lose.
 func (s *Store) Unfollow(request chain.CID) error {
-	return s.db.Delete(key(followKey, request[:]), pebble.NoSync)
+	return s.write(func() error { return s.db.Delete(key(followKey, request[:]), pebble.NoSync) })
 }
 
 // SetPeers replaces the remembered addresses of peers, durably.
 func (s *Store) SetPeers(addrs []string) error {
-	return s.db.Set(key(peersKey), []byte(strings.Join(addrs, "\n")), pebble.Sync)
+	return s.write(func() error { return s.db.Set(key(peersKey), []byte(strings.Join(addrs, "\n")), pebble.Sync) })
 }

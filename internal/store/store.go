@@ -6,32 +6,19 @@
 package store
 
 import (
-	"encoding/binary"
 	"errors"
-	"fmt"
-	"io/fs"
-	"log/slog"
-	"os"
-	"path/filepath"
-	"strconv"
-	"strings"
 	"sync"
 
 	"github.com/cockroachdb/pebble/v2"
-	"github.com/cockroachdb/pebble/v2/bloom"
-	"github.com/moby/sys/atomicwriter"
 )
-
-// Format is the version of the key layout in keys.go.
-const Format = 1
-
-// formatFile stands outside Pebble, so that a store from a later release is
-// refused before anything touches it.
-const formatFile = "valid-format"
 
 // A Store is safe for concurrent use.
 type Store struct {
-	db *pebble.DB
+	db   *pebble.DB
+	disk *haltingFS
+	halt *halt
+	// writing is shared by writes, and held alone by a checkpoint.
+	writing sync.RWMutex
 
 	mu sync.Mutex
 	// ticket numbers what is filed and what is outgoing, in order of arrival.
@@ -41,50 +28,6 @@ type Store struct {
 	applied, synced uint64
 }
 
-// Exists reports whether dir holds a store.
-func Exists(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, formatFile))
-	return err == nil
-}
-
-// Open opens the store in dir, making it if there is none.
-func Open(dir string, log *slog.Logger) (*Store, error) {
-	path := filepath.Join(dir, formatFile)
-	format, err := os.ReadFile(path)
-	isNew := errors.Is(err, fs.ErrNotExist)
-	if err != nil && !isNew {
-		return nil, err
-	}
-	if found := strings.TrimSpace(string(format)); !isNew && found != strconv.Itoa(Format) {
-		return nil, fmt.Errorf("the store in %s has format %.20q, and this release reads only format %d: upgrade valid", dir, found, Format)
-	}
-
-	options := &pebble.Options{
-		FormatMajorVersion: pebble.FormatTableFormatV6,
-		ErrorIfNotExists:   !isNew,
-		CacheSize:          16 << 20,
-		MemTableSize:       8 << 20,
-		Logger:             pebbleLog{log},
-	}
-	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10)
-	db, err := pebble.Open(dir, options)
-	if err != nil {
-		return nil, fmt.Errorf("opening the store in %s: %w", dir, err)
-	}
-	s := &Store{db: db}
-	ticket, err := s.get(key(ticketKey))
-	if len(ticket) > 0 {
-		s.ticket, s.size = binary.BigEndian.Uint64(ticket), binary.BigEndian.Uint64(ticket[8:])
-	}
-	if err == nil && isNew {
-		err = atomicwriter.WriteFile(path, fmt.Appendln(nil, Format), 0o600)
-	}
-	if err != nil {
-		return nil, errors.Join(err, db.Close())
-	}
-	return s, nil
-}
-
 // IsEmpty reports whether nothing was ever filed in the store.
 func (s *Store) IsEmpty() bool {
 	s.mu.Lock()
@@ -92,8 +35,20 @@ func (s *Store) IsEmpty() bool {
 	return s.ticket == 0
 }
 
-// Close closes the store. No other call may be running or follow.
-func (s *Store) Close() error { return s.db.Close() }
+// write is the way to every change of the database. It returns the Failure if
+// the store stops meanwhile, when the change may or may not be on disk.
+func (s *Store) write(change func() error) error {
+	s.writing.RLock()
+	defer s.writing.RUnlock()
+	return s.halt.run(change)
+}
+
+// release recycles a batch, unless a halted write may still hold it.
+func (s *Store) release(batch *pebble.Batch) {
+	if s.Failure() == nil {
+		_ = batch.Close()
+	}
+}
 
 // Sync returns once every change applied before the call is on disk.
 func (s *Store) Sync() error {
@@ -101,11 +56,11 @@ func (s *Store) Sync() error {
 	applied, synced := s.applied, s.synced
 	s.mu.Unlock()
 	if synced >= applied {
-		return nil
+		return s.Failure()
 	}
 	// The log is sequential, so syncing an empty record syncs all before it.
-	if err := s.db.LogData(nil, pebble.Sync); err != nil {
-		return fmt.Errorf("syncing the store: %w", err)
+	if err := s.write(func() error { return s.db.LogData(nil, pebble.Sync) }); err != nil {
+		return err
 	}
 	s.mu.Lock()
 	s.synced = max(s.synced, applied)
@@ -138,19 +93,4 @@ func (s *Store) scan(prefix, from []byte, visit func(rest, value []byte) bool) e
 		}
 	}
 	return it.Close()
-}
-
-type pebbleLog struct{ *slog.Logger }
-
-func (pebbleLog) Infof(string, ...any) {}
-
-func (l pebbleLog) Errorf(format string, args ...any) {
-	l.Error("store: " + fmt.Sprintf(format, args...))
-}
-
-// Fatalf is how Pebble reports a failed write to its log. Nothing may be
-// acknowledged after one, so it must not return.
-func (l pebbleLog) Fatalf(format string, args ...any) {
-	l.Errorf(format, args...)
-	panic("the store cannot be written: check the disk, then restart the node")
 }

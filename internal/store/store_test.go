@@ -43,9 +43,8 @@ func apply(t *testing.T, s *Store, values ...Value) {
 // A crash here loses exactly what was not synced, as a power cut would.
 func TestSyncKeepsAVerdictWithItsCommitmentThroughAPowerCut(t *testing.T) {
 	open := func(fs vfs.FS) *Store {
-		db, err := pebble.Open("", &pebble.Options{FS: fs, Logger: pebbleLog{quiet}})
+		s, err := open("", quiet, &pebble.Options{FS: fs})
 		must(t, err)
-		s := &Store{db: db}
 		t.Cleanup(func() { _ = s.Close() })
 		return s
 	}
