@@ -19,8 +19,14 @@ func (c *cli) chainCommand() *cobra.Command {
 			Use: "show [AGENT]", Short: "List an agent's actions; by default, this node's", Args: cobra.MaximumNArgs(1),
 		}, c.withNode(c.showChain)),
 		c.command(cobra.Command{
-			Use: "verify [AGENT]", Short: "Check every signature and link; exits 3 at a fork, 11 at a gap", Args: cobra.MaximumNArgs(1),
-		}, c.withNode(c.verifyChain)),
+			Use: "verify [AGENT]", Args: cobra.MaximumNArgs(1),
+			Short: "Check every signature and link, and with no agent this node's whole store; exits 3 at a fork or damage, 11 at a gap",
+		}, func(ctx context.Context, args []string) error {
+			if len(args) == 0 {
+				return c.verifyOwn(ctx)
+			}
+			return c.withNode(c.verifyChain)(ctx, args)
+		}),
 	)
 }
 
@@ -98,7 +104,9 @@ func (c *cli) verifyChain(ctx context.Context, client *api.Client, args []string
 	if last != nil {
 		answer.Length, answer.Head = last.Seq+1, &last.CID
 	}
-	return c.result(answer, func(p *page) {
-		p.line("The chain of %s is sound: %s, each signed and linked to the one before.", walk.Agent, plural(int(answer.Length), "action"))
-	})
+	return c.result(answer, func(p *page) { printSoundChain(p, walk.Agent, answer.Length) })
+}
+
+func printSoundChain(p *page, agent chain.Agent, length uint64) {
+	p.line("The chain of %s is sound: %s, each signed and linked to the one before.", agent, plural(int(length), "action"))
 }

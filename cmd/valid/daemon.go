@@ -1,23 +1,26 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"log/slog"
+	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"example.org/valid/internal/daemon"
+	"example.org/valid/internal/fault"
 	"example.org/valid/internal/node"
 	"example.org/valid/internal/nodedir"
+	"example.org/valid/internal/store"
 )
 
 type daemonFlags struct {
-	set     *pflag.FlagSet
-	given   nodedir.Settings
-	network string
-	once    bool
+	set              *pflag.FlagSet
+	given            nodedir.Layer
+	once, signAnyway bool
 }
 
 func (c *cli) daemonCommand() *cobra.Command {
@@ -29,86 +32,81 @@ func (c *cli) daemonCommand() *cobra.Command {
 
 The node remembers its flags, its peers and the ports that it got, so --dir
 alone restarts it. It contacts nobody but the peers you name and those it
-learns from them, and the beacon's relays when a validator has gone silent.`,
+learns from them, and the beacon's relays when a validator has gone silent.
+
+Each flag but --sign-anyway is also a variable, such as VALID_LOG_LEVEL, with
+commas between the values of a list. A flag goes over its variable, and that
+over config.json in the node's directory. Variables are not remembered.`,
 		Example: `  valid daemon --listen /ip4/0.0.0.0/tcp/4001
   valid daemon --peer /ip4/192.0.2.7/tcp/4001/p2p/12D3KooW…`,
 	}, func(ctx context.Context, _ []string) error { return c.runDaemon(ctx, &f) })
 
 	f.set = cmd.Flags()
-	f.set.StringVar(&f.network, "network", "", "the network's definition: a JSON `FILE`, or the JSON itself")
-	f.set.StringArrayVar(&f.given.Listen, "listen", nil, "`MULTIADDR` to listen on; repeatable (default TCP and QUIC on free ports)")
-	f.set.StringArrayVar(&f.given.Announce, "announce", nil, "`MULTIADDR` to tell peers instead; repeatable")
-	f.set.StringArrayVar(&f.given.Peers, "peer", nil, "`MULTIADDR` of a node to join through; repeatable")
-	f.set.StringArrayVar(&f.given.Relays, "beacon", nil, "`URL` of a relay of the network's beacon, in place of its own; repeatable")
-	f.set.StringVar(&f.given.API, "api", "", "`HOST:PORT` of the HTTP API (default a free port on 127.0.0.1)")
-	f.set.StringVar(&f.given.Gateway, "gateway", "", "`HOST:PORT` on which to serve the public what needs no token")
-	f.set.BoolVar(&f.given.Convene, "convene", false, "seat validators for researchers who name this node")
-	f.set.BoolVar(&f.given.OpenSubmissions, "open-submissions", false, "take requests without a token, and mark them as relayed")
+	for _, s := range nodedir.Table() {
+		set := func(text string) error { return f.given.Set(s, text) }
+		if s.Arg == "" {
+			f.set.BoolFunc(s.Flag, s.Help, set)
+		} else {
+			f.set.Func(s.Flag, strings.Replace(s.Help, s.Arg, "`"+s.Arg+"`", 1), set)
+		}
+	}
 	f.set.BoolVar(&f.once, "once", false, "sync, do what is due, and exit")
+	f.set.BoolVar(&f.signAnyway, "sign-anyway", false, "let a restored node sign though its chain's holders have not answered, at the risk of a fork")
 	return cmd
 }
 
-// override puts the flags that were given over the remembered settings.
-func (f *daemonFlags) override(s *nodedir.Settings) {
-	f.set.Visit(func(flag *pflag.Flag) {
-		switch flag.Name {
-		case "network":
-			s.Network = f.given.Network
-		case "listen":
-			s.Listen = nonEmpty(f.given.Listen)
-		case "announce":
-			s.Announce = nonEmpty(f.given.Announce)
-		case "peer":
-			s.Peers = nonEmpty(f.given.Peers)
-		case "beacon":
-			s.Relays = nonEmpty(f.given.Relays)
-		case "api":
-			s.API = f.given.API
-		case "gateway":
-			s.Gateway = f.given.Gateway
-		case "convene":
-			s.Convene = f.given.Convene
-		case "open-submissions":
-			s.OpenSubmissions = f.given.OpenSubmissions
-		}
-	})
-}
-
-func (c *cli) runDaemon(ctx context.Context, f *daemonFlags) (err error) {
-	if f.set.Changed("network") {
-		network, err := nodedir.ReadNetwork(f.network)
-		if err != nil {
-			return err
-		}
-		f.given.Network = &network
-	}
-	log := slog.New(slog.NewTextHandler(c.stderr, nil))
-	d, err := daemon.Start(daemon.Options{Dir: c.dir(), Configure: f.override, NoHTTP: f.once, Log: log})
+func (c *cli) runDaemon(ctx context.Context, f *daemonFlags) error {
+	environment, err := nodedir.Environment(os.Getenv)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, d.Close()) }()
-
+	if !f.set.Changed("once") {
+		if f.once, err = nodedir.ParseSwitch(cmp.Or(os.Getenv("VALID_ONCE"), "false")); err != nil {
+			return fault.Invalid.Errorf("VALID_ONCE: %w", err)
+		}
+	}
+	d, err := daemon.Start(daemon.Options{
+		Dir: c.dir(), Environment: environment.Apply, Configure: f.given.Apply, NoHTTP: f.once, SignAnyway: f.signAnyway, LogTo: c.stderr,
+	})
+	if err != nil {
+		return err
+	}
+	ctx, cancel := d.UntilFailure(ctx)
+	defer cancel()
 	if f.once {
-		ctx, cancel := c.bounded(ctx)
-		defer cancel()
-		if err := d.Node.CatchUp(ctx); err != nil {
-			return err
-		}
-		status, err := d.Node.Status()
-		if err != nil {
-			return err
-		}
-		return c.result(status, func(p *page) { printStatus(p, status) })
+		err = c.runOnce(ctx, d)
+	} else {
+		err = c.serve(ctx, d)
 	}
+	closed := d.Close()
+	if errors.Is(closed, store.ErrFailed) {
+		return d.Store.Failure() // all else followed from it
+	}
+	return errors.Join(err, closed)
+}
+
+func (c *cli) runOnce(ctx context.Context, d *daemon.Daemon) error {
+	ctx, cancel := c.bounded(ctx)
+	defer cancel()
+	if err := d.Node.CatchUp(ctx); err != nil {
+		return err
+	}
+	status, err := d.Node.Status()
+	if err != nil {
+		return err
+	}
+	return c.result(status, func(p *page) { printStatus(p, status) })
+}
+
+func (c *cli) serve(ctx context.Context, d *daemon.Daemon) error {
 	if d.Node.Ready(ctx) == nil {
-		err = c.printReady(d)
+		if err := c.printReady(d); err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		<-ctx.Done()
-		log.Info("stopping")
-	}
-	return err
+	<-ctx.Done()
+	d.Log.Info("stopping")
+	return nil
 }
 
 func (c *cli) printReady(d *daemon.Daemon) error {

@@ -90,7 +90,7 @@ no seat, unfinished or lapsed).`,
 	flags := root.PersistentFlags()
 	flags.StringVar(&c.dirFlag, "dir", "", "the node's directory (default $VALID_DIR, or valid in your data directory)")
 	flags.BoolVar(&c.json, "json", false, "print one JSON value")
-	flags.Var(&c.timeout, "timeout", "how long to wait (default 1m; no limit for round --wait)")
+	flags.Var(&c.timeout, "timeout", "how long to wait (default 1m; no limit for round --wait, backup or a check of the store)")
 
 	for _, group := range []struct {
 		title    string
@@ -99,7 +99,7 @@ no seat, unfinished or lapsed).`,
 		{"Researchers:", []*cobra.Command{c.prmlCommand(), c.bundleCommand(), c.requestCommand(), c.roundCommand()}},
 		{"Validators:", []*cobra.Command{c.requestsCommand(), c.joinCommand(), c.fetchCommand(), c.runCommand(), c.commitCommand(), c.abstainCommand(), c.credentialCommand()}},
 		{"Auditors:", []*cobra.Command{c.verifyCommand(), c.agentCommand(), c.chainCommand()}},
-		{"Nodes:", []*cobra.Command{c.daemonCommand(), c.idCommand(), c.statusCommand(), c.peersCommand()}},
+		{"Nodes:", []*cobra.Command{c.daemonCommand(), c.idCommand(), c.statusCommand(), c.peersCommand(), c.backupCommand(), c.restoreCommand(), c.keyCommand()}},
 		{"Trying it out:", []*cobra.Command{c.demoCommand(), c.testnetCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

@@ -19,7 +19,10 @@ import (
 	"example.org/valid/testnet"
 )
 
-func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"valid": main}) }
+func TestMain(m *testing.M) {
+	workFactor = 8
+	testscript.Main(m, map[string]func(){"valid": main})
+}
 
 // TestScripts runs the scripts in testdata against real processes.
 func TestScripts(t *testing.T) {

@@ -20,6 +20,7 @@ import (
 	"example.org/valid/harmony"
 	"example.org/valid/internal/fault"
 	"example.org/valid/internal/node"
+	"example.org/valid/internal/store"
 )
 
 const (
@@ -43,6 +44,8 @@ type Options struct {
 	Token string
 	// OpenSubmissions lets anyone submit a request, which is marked as relayed.
 	OpenSubmissions bool
+	// Store is the node's, for backups and checks.
+	Store *store.Store
 }
 
 // A Server serves one node.
@@ -67,6 +70,7 @@ func (s *Server) Owner() http.Handler {
 	s.addRegister(api, owner)
 	s.addCredentials(api, owner)
 	s.addValidation(api, owner)
+	s.addStore(api, owner)
 	return mux
 }
 

@@ -1,8 +1,9 @@
 package daemon
 
 import (
-	"errors"
 	"fmt"
+	"io"
+	"log/slog"
 	"net"
 	"net/url"
 	"slices"
@@ -28,10 +29,12 @@ var quicknetRelays = []string{"https://api.drand.sh", "https://api2.drand.sh", "
 // config is a node's settings, checked and with defaults filled in.
 type config struct {
 	nodedir.Settings
-	relays   []string
-	announce []ma.Multiaddr
-	allow    []peer.ID
-	seeds    []peer.AddrInfo
+	// remembered is Settings without the environment and the defaults.
+	remembered nodedir.Settings
+	relays     []string
+	announce   []ma.Multiaddr
+	seeds      []peer.AddrInfo
+	allow []peer.ID
 }
 
 func configure(o Options) (cfg config, err error) {
@@ -39,12 +42,19 @@ func configure(o Options) (cfg config, err error) {
 		return cfg, err
 	}
 	was := cfg.Network
+	cfg.remembered = cfg.Settings
+	if o.Environment != nil {
+		o.Environment(&cfg.Settings)
+	}
 	if o.Configure != nil {
 		o.Configure(&cfg.Settings)
+		o.Configure(&cfg.remembered)
 	}
 	if cfg.Network == nil {
 		cfg.Network = new(harmony.DefaultNetwork())
 	}
+	// The network is for good, wherever it came from.
+	cfg.remembered.Network = cfg.Network
 	if len(cfg.Listen) == 0 {
 		cfg.Listen = defaultListen
 	}
@@ -60,21 +70,21 @@ func configure(o Options) (cfg config, err error) {
 
 func (c *config) parse() (err error) {
 	if err := c.Network.Check(); err != nil {
-		return err
+		return fmt.Errorf("%s: %w", nodedir.Names("network"), err)
 	}
 	if err := c.parseBeacon(); err != nil {
 		return err
 	}
-	if _, err = parseMultiaddrs("--listen", c.Listen); err != nil {
+	if _, err = parseMultiaddrs("listen", c.Listen); err != nil {
 		return err
 	}
-	if c.announce, err = parseMultiaddrs("--announce", c.Announce); err != nil {
+	if c.announce, err = parseMultiaddrs("announce", c.Announce); err != nil {
 		return err
 	}
 	for _, addr := range c.Peers {
 		seed, err := p2p.ParsePeer(addr)
 		if err != nil {
-			return fmt.Errorf("--peer: %w", err)
+			return fmt.Errorf("%s: %w", nodedir.Names("peer"), err)
 		}
 		c.seeds = append(c.seeds, seed)
 	}
@@ -90,9 +100,9 @@ func (c *config) parse() (err error) {
 			return fmt.Errorf("--peer names %s, which --allow does not: add it there, or leave the peer out", seed.ID)
 		}
 	}
-	for flag, addr := range map[string]string{"--api": c.API, "--gateway": c.Gateway} {
+	for flag, addr := range map[string]string{"api": c.API, "gateway": c.Gateway} {
 		if _, _, err := net.SplitHostPort(addr); addr != "" && err != nil {
-			return fmt.Errorf("%s: %.100q is not HOST:PORT, such as 127.0.0.1:8080", flag, addr)
+			return fmt.Errorf("%s: %.100q is not HOST:PORT, such as 127.0.0.1:8080", nodedir.Names(flag), addr)
 		}
 	}
 	return nil
@@ -102,7 +112,7 @@ func (c *config) parseBeacon() error {
 	beacon := c.Network.Beacon
 	switch {
 	case beacon == nil && len(c.Relays) > 0:
-		return errors.New("--beacon: this node's network has no beacon")
+		return fmt.Errorf("%s: this node's network has no beacon", nodedir.Names("beacon"))
 	case beacon == nil:
 		return nil
 	case len(c.Relays) > 0:
@@ -114,10 +124,18 @@ func (c *config) parseBeacon() error {
 	}
 	for _, relay := range c.relays {
 		if u, err := url.Parse(relay); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-			return fmt.Errorf("the beacon's relay %.100q is not a URL, such as https://api.drand.sh", relay)
+			return fmt.Errorf("%s: the relay %.100q is not a URL, such as https://api.drand.sh", nodedir.Names("beacon"), relay)
 		}
 	}
 	return escrow.CheckKey(beacon.PublicKey)
+}
+
+func (c *config) logger(w io.Writer) *slog.Logger {
+	options := &slog.HandlerOptions{Level: slog.Level(c.LogLevel)}
+	if c.LogFormat == nodedir.LogJSON {
+		return slog.New(slog.NewJSONHandler(w, options))
+	}
+	return slog.New(slog.NewTextHandler(w, options))
 }
 
 func parseMultiaddrs(flag string, texts []string) ([]ma.Multiaddr, error) {
@@ -125,7 +143,7 @@ func parseMultiaddrs(flag string, texts []string) ([]ma.Multiaddr, error) {
 	for i, text := range texts {
 		addr, err := ma.NewMultiaddr(text)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %.100q is not a multiaddress, such as /ip4/0.0.0.0/tcp/4001", flag, text)
+			return nil, fmt.Errorf("%s: %.100q is not a multiaddress, such as /ip4/0.0.0.0/tcp/4001", nodedir.Names(flag), text)
 		}
 		addrs[i], _ = peer.SplitAddr(addr)
 	}

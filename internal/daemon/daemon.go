@@ -3,15 +3,15 @@
 package daemon
 
 import (
+	"context"
 	"errors"
-	"io/fs"
+	"io"
 	"log/slog"
 	"slices"
 
+	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/libp2p/go-libp2p/core/host"
 
-	"example.org/valid/chain"
-	"example.org/valid/internal/fault"
 	"example.org/valid/internal/node"
 	"example.org/valid/internal/nodedir"
 	"example.org/valid/internal/store"
@@ -21,28 +21,38 @@ import (
 // Options describe one run of a daemon.
 type Options struct {
 	Dir nodedir.Dir
-	// Configure changes the remembered settings. They are saved if the daemon starts.
+	// Environment changes the remembered settings for this run alone.
+	Environment func(*nodedir.Settings)
+	// Configure changes them after that, and is called again for the copy that
+	// is saved if the daemon starts.
 	Configure func(*nodedir.Settings)
 	// NoHTTP leaves the API and the gateway off for this run.
 	NoHTTP bool
-	Log    *slog.Logger
+	// SignAnyway lets a restored node sign without an answer from its chain's holders.
+	SignAnyway bool
+	// Log takes the log. If it is nil, LogTo does, at the settings' level and in their format.
+	Log   *slog.Logger
+	LogTo io.Writer
+	// Disk, if set, stands between the store and the file system, to inject faults.
+	Disk vfs.FS
 }
 
-// A Daemon is a running node.
+// A Daemon is a running node. Once its Store has Failed, all that is left is to close it.
 type Daemon struct {
-	Node *node.Node
-	Host host.Host
+	Node  *node.Node
+	Host  host.Host
+	Store *store.Store
+	Log   *slog.Logger
 	// API and Gateway are URLs, or empty.
 	API, Gateway string
 
-	log     *slog.Logger
 	closers []func() error
 }
 
 // Start runs a node, making its key and store on first start. The node serves
 // when Start returns, and tries its peers in the background.
 func Start(o Options) (*Daemon, error) {
-	d := &Daemon{log: o.Log}
+	d := &Daemon{Log: o.Log}
 	if err := d.start(o); err != nil {
 		return nil, errors.Join(err, d.Close())
 	}
@@ -50,6 +60,10 @@ func Start(o Options) (*Daemon, error) {
 }
 
 func (d *Daemon) start(o Options) error {
+	// A later release's directory is refused before even its lock is touched.
+	if err := store.CheckFormat(o.Dir.Store()); err != nil {
+		return err
+	}
 	lock, err := o.Dir.Lock()
 	if err != nil {
 		return err
@@ -59,7 +73,14 @@ func (d *Daemon) start(o Options) error {
 	if err != nil {
 		return err
 	}
-	key, db, err := d.openState(o.Dir, cfg.Settings)
+	if d.Log == nil {
+		d.Log = cfg.logger(o.LogTo)
+	}
+	key, err := d.openState(o, cfg.Network)
+	if err != nil {
+		return err
+	}
+	restored, err := restoredFrom(o.Dir)
 	if err != nil {
 		return err
 	}
@@ -68,15 +89,16 @@ func (d *Daemon) start(o Options) error {
 	}
 	d.onClose(d.Host.Close)
 	d.Node, err = node.New(node.Config{
-		Key: key, Network: *cfg.Network, Relays: cfg.relays, Store: db, Host: d.Host, Seeds: cfg.seeds, Convene: cfg.Convene, Log: o.Log,
-		Caps: node.Caps{Total: cfg.MaxStorage, PerAuthor: cfg.MaxAuthorStorage},
+		Key: key, Network: *cfg.Network, Relays: cfg.relays, Store: d.Store, Host: d.Host, Seeds: cfg.seeds, Convene: cfg.Convene, Log: d.Log,
+		Restored: restored,
+		Caps: node.Caps{Total: uint64(cfg.MaxStorage), PerAuthor: uint64(cfg.MaxAuthorStorage)},
 	})
 	if err != nil {
 		return err
 	}
 	d.onClose(d.Node.Close)
 
-	ports := &ports{earlier: cfg.Bound, bound: map[string]string{}, log: o.Log}
+	ports := &ports{earlier: cfg.Bound, bound: map[string]string{}, log: d.Log}
 	if err := d.listen(cfg, ports); err != nil {
 		return err
 	}
@@ -85,40 +107,32 @@ func (d *Daemon) start(o Options) error {
 	} else if err := d.serveHTTP(o.Dir, cfg, ports); err != nil {
 		return err
 	}
-	cfg.Bound = ports.bound
-	if err := o.Dir.SaveSettings(cfg.Settings); err != nil {
+	cfg.remembered.Bound = ports.bound
+	if err := o.Dir.SaveSettings(cfg.remembered); err != nil {
 		return err
+	}
+	if o.SignAnyway && restored != nil {
+		d.Log.Warn("signing without an answer from the chain's holders, as --sign-anyway asks")
+		if err := d.Node.EndProbation(); err != nil {
+			return err
+		}
 	}
 	d.Node.Start()
 	return lock.Serve(d.API)
 }
 
-// openState makes the key last, so that a key always has its store and network.
-func (d *Daemon) openState(dir nodedir.Dir, settings nodedir.Settings) (chain.Key, *store.Store, error) {
-	key, err := dir.Key()
-	isNew := errors.Is(err, fs.ErrNotExist)
-	if err != nil && !isNew {
-		return key, nil, err
-	}
-	if !isNew && !store.Exists(dir.Store()) {
-		return key, nil, fault.Invalid.Errorf("%s has a key but no store, and starting its chain afresh would fork it: "+
-			"restore %s from a backup, or make a new node in another --dir", dir, dir.Store())
-	}
-	db, err := store.Open(dir.Store(), d.log)
-	if err != nil {
-		return key, nil, fault.Invalid.Wrap(err)
-	}
-	d.onClose(db.Close)
-	if isNew {
-		if !db.IsEmpty() {
-			return key, nil, fault.Invalid.Errorf("%s has a store but no key: restore key.pem from a backup, or make a new node in another --dir", dir)
+// UntilFailure returns a context that also ends when the store fails.
+func (d *Daemon) UntilFailure(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	go func() {
+		defer cancel()
+		select {
+		case <-d.Store.Failed():
+			d.Log.Error("the store has failed", "error", d.Store.Failure())
+		case <-ctx.Done():
 		}
-		if err := dir.SaveSettings(nodedir.Settings{Network: settings.Network}); err != nil {
-			return key, nil, err
-		}
-		key, err = dir.CreateKey()
-	}
-	return key, db, err
+	}()
+	return ctx, cancel
 }
 
 func (d *Daemon) onClose(closer func() error) { d.closers = append(d.closers, closer) }

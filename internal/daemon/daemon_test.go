@@ -1,6 +1,8 @@
 package daemon
 
 import (
+	"errors"
+	"fmt"
 	"log/slog"
 	"net"
 	"os"
@@ -63,5 +65,25 @@ func TestSecretsAreTheOwnersAlone(t *testing.T) {
 		if info, err := os.Stat(filepath.Join(dir, name)); err != nil || info.Mode().Perm()&0o077 != 0 {
 			t.Errorf("%s: %v, %v", name, info.Mode(), err)
 		}
+	}
+}
+
+func TestALaterFormatIsRefusedWithNoFileTouched(t *testing.T) {
+	dir := t.TempDir()
+	// What is open to others would be mended in a directory of this release.
+	if err := errors.Join(start(t, dir).Close(), os.Chmod(filepath.Join(dir, "key.pem"), 0o644), os.Remove(filepath.Join(dir, "lock")),
+		os.WriteFile(filepath.Join(dir, "store", "valid-format"), []byte("2\n"), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	list := func() (listing string) {
+		_ = filepath.Walk(dir, func(path string, info os.FileInfo, _ error) error {
+			listing += fmt.Sprintln(path, info.Mode(), info.Size(), info.ModTime())
+			return nil
+		})
+		return listing
+	}
+	before := list()
+	if _, err := Start(Options{Dir: nodedir.Dir(dir)}); err == nil || !strings.Contains(err.Error(), "upgrade valid") || list() != before {
+		t.Errorf("got %v, and\n%s\nbecame\n%s", err, before, list())
 	}
 }

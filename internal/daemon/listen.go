@@ -36,7 +36,7 @@ func (p *ports) bind(flag, asked string, listen func(addr string) (bound string,
 	}
 	bound, err := listen(asked)
 	if err != nil {
-		return fault.Invalid.Errorf("cannot listen on %s (%w): choose another address with --%s", asked, err, flag)
+		return fault.Invalid.Errorf("cannot listen on %s (%w): choose another address with %s", asked, err, nodedir.Names(flag))
 	}
 	p.bound[name] = bound
 	return nil
@@ -71,7 +71,7 @@ func (d *Daemon) serveHTTP(dir nodedir.Dir, cfg config, ports *ports) error {
 	if err != nil {
 		return err
 	}
-	server := api.NewServer(d.Node, api.Options{Token: token, OpenSubmissions: cfg.OpenSubmissions})
+	server := api.NewServer(d.Node, api.Options{Token: token, OpenSubmissions: cfg.OpenSubmissions, Store: d.Store})
 	if d.API, err = d.serve(ports, "api", cfg.API, server.Owner()); err == nil && cfg.Gateway != "" {
 		d.Gateway, err = d.serve(ports, "gateway", cfg.Gateway, server.Gateway())
 	}
@@ -99,15 +99,21 @@ func (d *Daemon) serve(ports *ports, flag, asked string, handler http.Handler) (
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    32 << 10,
-		ErrorLog:          slog.NewLogLogger(d.log.Handler(), slog.LevelWarn),
+		ErrorLog:          slog.NewLogLogger(d.Log.Handler(), slog.LevelWarn),
 	}
 	go func() {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-			d.log.Error("stopped serving HTTP", "addr", listener.Addr(), "error", err)
+			d.Log.Error("stopped serving HTTP", "addr", listener.Addr(), "error", err)
 		}
 	}()
 	d.onClose(func() error {
 		cancel()
+		if d.Store.Failure() != nil {
+			// The calls under way are answered, so that their callers learn why.
+			drain, stop := context.WithTimeout(context.Background(), 2*time.Second)
+			defer stop()
+			_ = server.Shutdown(drain)
+		}
 		err := server.Close()
 		gate.shut()
 		return err

@@ -194,7 +194,7 @@ func (n *Node) keep(a *harmony.Action, filings ...harmony.Filing) store.Value {
 	v := valueOf(a, filings...)
 	if a.Author == n.agent {
 		n.source.Adopt(a.Action)
-		v.Filings, v.Private = append(filings, a.Listings()...), []harmony.Filing{{Basis: returnedBasis(a.Round)}}
+		v.Filings, v.Private = append(filings, a.Listings()...), []harmony.Filing{{Basis: store.ReturnedBasis(a.Round)}}
 	}
 	return v
 }

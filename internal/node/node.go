@@ -43,7 +43,9 @@ type Config struct {
 	Convene bool
 	// Caps default to DefaultTotalCap and DefaultAuthorCap.
 	Caps Caps
-	Log  *slog.Logger
+	Log     *slog.Logger
+	// Restored is set for a node that must hear from its chain's holders before it signs.
+	Restored *Restored
 }
 
 // A Node is one agent on one network.
@@ -67,6 +69,7 @@ type Node struct {
 
 	// startLength is how long the chain was on disk at the start.
 	startLength uint64
+	probation   probation
 	// ready is closed once the node has tried its peers, and recovered once it
 	// has compared its chain with theirs.
 	ready, recovered chan struct{}
@@ -96,6 +99,7 @@ func New(cfg Config) (*Node, error) {
 	if err := n.loadHead(); err != nil {
 		return nil, err
 	}
+	n.beginProbation(cfg.Restored)
 	remembered, err := n.rememberedPeers()
 	if err != nil {
 		return nil, err

@@ -1,14 +1,16 @@
 package node
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"example.org/valid/chain"
 	"example.org/valid/dht"
 	"example.org/valid/harmony"
+	"example.org/valid/internal/store"
 )
 
 // A node restored from a backup has lost actions that its peers hold. Signing
@@ -28,19 +30,20 @@ func (n *Node) loadHead() error {
 	return nil
 }
 
-// keepRecovering tries recoverChain until a peer has answered, and calls tried
-// after the first attempt.
+// keepRecovering tries recoverChain until a peer has answered and any probation
+// is over, and calls tried after the first attempt.
 func (n *Node) keepRecovering(tried func()) {
 	// The watch is never synced. It only tells when the chain's holders change.
 	holders := n.dht.Watch(harmony.AgentBasis(n.agent))
 	defer holders.Stop()
 	for retry := retrySync; ; retry = min(2*retry, n.poll) {
 		err := n.recoverChain()
-		if err == nil {
+		if err == nil && !isClosed(n.recovered) {
 			close(n.recovered)
-		} else if !errors.Is(err, dht.ErrNoPeers) && n.ctx.Err() == nil {
+		} else if err != nil && !errors.Is(err, dht.ErrNoPeers) && n.ctx.Err() == nil {
 			n.log.Warn("cannot compare this node's chain with its peers' copies; will try again", "error", err)
 		}
+		err = n.serveProbation(err)
 		if !isClosed(n.ready) {
 			tried()
 		} else if err == nil {
@@ -64,6 +67,11 @@ func (n *Node) recoverChain() error {
 	if err := n.dht.Sync(n.ctx, dht.Query{Basis: basis, From: n.startLength, Patience: dht.Patient}); err != nil {
 		return err
 	}
+	return n.recoverRounds()
+}
+
+// recoverRounds takes back the rounds of the actions that the node has gained since its start.
+func (n *Node) recoverRounds() error {
 	later := map[chain.CID][]dht.Item{}
 	err := n.scanChain(n.agent, dht.Position{Rank: n.startLength}, func(a *harmony.Action) bool {
 		if !a.Round.IsZero() {
@@ -71,18 +79,11 @@ func (n *Node) recoverChain() error {
 		}
 		return true
 	})
-	for request, items := range later {
+	return errors.Join(err, inParallel(slices.Collect(maps.Keys(later)), func(request chain.CID) error {
 		synced := n.dht.Sync(n.ctx, dht.Query{Basis: harmony.RoundBasis(request), Patience: dht.Patient})
-		_, held := n.hold("", items)
-		err = errors.Join(err, synced, held)
-	}
-	return err
-}
-
-// returnedBasis lists, in this node's store alone, those of its own actions in
-// a round that a peer has sent it.
-func returnedBasis(request chain.CID) chain.Hash {
-	return sha256.Sum256(append([]byte("valid/returned\x00"), request[:]...))
+		_, held := n.hold("", later[request])
+		return errors.Join(synced, held)
+	}))
 }
 
 var errAstray = errors.New("this node signed an action in the round that it has since lost the evidence for, so it signs no more there until its peers supply that")
@@ -90,7 +91,7 @@ var errAstray = errors.New("this node signed an action in the round that it has 
 // checkNoneAstray fails if the round lacks one of the node's own actions, since
 // the round is all that keeps the node from signing a conflicting one.
 func (s *step) checkNoneAstray() (err error) {
-	scanErr := s.node.store.Scan(returnedBasis(s.request), dht.Position{}, func(at dht.Position) bool {
+	scanErr := s.node.store.Scan(store.ReturnedBasis(s.request), dht.Position{}, func(at dht.Position) bool {
 		if !s.Has(at.CID) {
 			err = errAstray
 		}

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -46,7 +47,7 @@ func (n *Node) resume() {
 // its chain with theirs.
 func (n *Node) Ready(ctx context.Context) error {
 	for _, stage := range []chan struct{}{n.ready, n.recovered} {
-		if n.maySign() {
+		if n.hasCompared() {
 			return nil
 		}
 		select {
@@ -54,14 +55,16 @@ func (n *Node) Ready(ctx context.Context) error {
 		case <-ctx.Done():
 		}
 	}
-	if !n.maySign() {
+	if !n.hasCompared() {
 		return errors.New("the node is still catching up with its peers: try again in a few seconds")
 	}
 	return nil
 }
 
-// maySign lets a node with no peers sign: it has nobody to compare its chain with.
-func (n *Node) maySign() bool {
+func (n *Node) maySign() bool { return n.hasCompared() && n.Barred() == nil }
+
+// hasCompared holds for a node with no peers: it has nobody to compare its chain with.
+func (n *Node) hasCompared() bool {
 	return isClosed(n.ready) && (isClosed(n.recovered) || !n.dht.HasPeers())
 }
 
@@ -77,7 +80,7 @@ func isClosed(c chan struct{}) bool {
 // CatchUp syncs each of the node's rounds once, does what is due, and tries to
 // deliver it.
 func (n *Node) CatchUp(ctx context.Context) error {
-	if err := n.Ready(ctx); err != nil {
+	if err := cmp.Or(n.Ready(ctx), n.Barred()); err != nil {
 		return err
 	}
 	if !n.dht.HasPeers() {

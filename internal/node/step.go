@@ -175,6 +175,9 @@ func (s *step) resend(a *harmony.Action) {
 
 // append signs e, if check takes it, and writes it to the chain and the outbox.
 func (n *Node) append(e harmony.Entry, check func(*harmony.Action) error, with func(*harmony.Action) store.Change) (*harmony.Action, dht.Outgoing, error) {
+	if err := n.Barred(); err != nil {
+		return nil, dht.Outgoing{}, err
+	}
 	var a *harmony.Action
 	var outgoing []dht.Outgoing
 	_, err := n.source.Append(now(), e.Kind(), harmony.Encode(e),

@@ -12,14 +12,20 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 
 	"github.com/adrg/xdg"
-	"github.com/moby/sys/atomicwriter"
 
 	"example.org/valid/chain"
 	"example.org/valid/internal/fault"
+)
+
+// The parts of a directory that make the node what it is, and go into a backup.
+const (
+	KeyFile      = "key.pem"
+	SettingsFile = "config.json"
+	RestoredFile = "restored.json"
+	StoreDir     = "store"
 )
 
 // A Dir is the path of a node's directory.
@@ -29,51 +35,47 @@ type Dir string
 func Default() Dir { return Dir(filepath.Join(xdg.DataHome, "valid")) }
 
 // Store returns where the database is.
-func (d Dir) Store() string { return d.path("store") }
+func (d Dir) Store() string { return d.path(StoreDir) }
 
 func (d Dir) path(name string) string { return filepath.Join(string(d), name) }
 
-// write replaces a file so that, after a crash, it is whole and either old or new.
-func (d Dir) write(name string, data []byte) error {
-	if err := atomicwriter.WriteFile(d.path(name), data, 0o600); err != nil {
-		return err
-	}
-	if runtime.GOOS == "windows" { // which cannot sync a directory
-		return nil
-	}
-	dir, err := os.Open(string(d))
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+func (d Dir) has(name string) bool {
+	_, err := os.Lstat(d.path(name))
+	return err == nil
 }
-
-const keyFile = "key.pem"
 
 // Key reads the node's key. The error wraps fs.ErrNotExist if it has none yet.
 func (d Dir) Key() (chain.Key, error) {
-	data, err := os.ReadFile(d.path(keyFile))
+	data, err := os.ReadFile(d.path(KeyFile))
 	if err != nil {
 		return chain.Key{}, err
 	}
+	key, ok := DecodeKey(data)
+	if !ok {
+		return key, fault.Invalid.Errorf("%s is not an Ed25519 key in PKCS #8 PEM: restore it from a backup", d.path(KeyFile))
+	}
+	return key, nil
+}
+
+// DecodeKey reads what EncodeKey returns.
+func DecodeKey(data []byte) (chain.Key, bool) {
 	if block, _ := pem.Decode(data); block != nil {
 		parsed, _ := x509.ParsePKCS8PrivateKey(block.Bytes)
 		if key, ok := parsed.(ed25519.PrivateKey); ok {
-			return chain.KeyFromSeed([ed25519.SeedSize]byte(key.Seed())), nil
+			return chain.KeyFromSeed([ed25519.SeedSize]byte(key.Seed())), true
 		}
 	}
-	return chain.Key{}, fault.Invalid.Errorf("%s is not an Ed25519 key in PKCS #8 PEM: restore it from a backup", d.path(keyFile))
+	return chain.Key{}, false
 }
 
-// CreateKey makes the node's key.
-func (d Dir) CreateKey() (chain.Key, error) {
-	key := chain.NewKey()
-	der, err := x509.MarshalPKCS8PrivateKey(ed25519.PrivateKey(key.Private()))
-	if err != nil {
-		return key, err
-	}
-	return key, d.write(keyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}))
+// EncodeKey returns a key in PKCS #8 PEM.
+func EncodeKey(key chain.Key) []byte {
+	der, _ := x509.MarshalPKCS8PrivateKey(ed25519.PrivateKey(key.Private())) // it fails only for other types
+	return pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der})
 }
+
+// SaveKey gives the node its key.
+func (d Dir) SaveKey(key chain.Key) error { return d.write(KeyFile, EncodeKey(key)) }
 
 const tokenFile = "token"
 

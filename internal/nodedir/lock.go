@@ -45,24 +45,45 @@ func (d Dir) Lock() (*Lock, error) {
 	if err := os.MkdirAll(string(d), 0o700); err != nil {
 		return nil, fault.Invalid.Errorf("cannot make the node's directory: %w", err)
 	}
+	if err := d.checkUnshared(); err != nil {
+		return nil, err
+	}
 	// Daemon holds the lock for an instant to see whether anyone else does.
 	ctx, cancel := context.WithTimeout(context.Background(), 250*time.Millisecond)
 	defer cancel()
 	l := &Lock{dir: d, file: flock.New(d.path(lockFile))}
 	if _, err := l.file.TryLockContext(ctx, 10*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
-		var holder Holder
-		_ = d.readJSON(holderFile, &holder) // the refusal stands even without a name
-		return nil, fault.Invalid.Errorf("%s is locked by %s: stop that daemon, or choose another --dir", d, holder)
+		if release, err := d.Pin(); err == nil {
+			return nil, errors.Join(fmt.Errorf("%s is being backed up or checked: try again when that has ended", d), release())
+		}
+		return nil, d.lockedError()
 	} else if err != nil {
 		return nil, fmt.Errorf("locking %s: %w", d, err)
 	}
 	host, _ := os.Hostname()
 	l.holder = Holder{PID: os.Getpid(), Host: host, Since: time.Now().UTC()}
-	// Pebble's files, which hold sealed verdicts, follow the umask.
-	if err := errors.Join(l.Serve(""), os.MkdirAll(d.Store(), 0o700), os.Chmod(d.Store(), 0o700)); err != nil {
+	if err := l.Serve(""); err != nil {
 		return nil, errors.Join(err, l.Release())
 	}
 	return l, nil
+}
+
+func (d Dir) lockedError() error {
+	var holder Holder
+	_ = d.readJSON(holderFile, &holder) // the refusal stands even without a name
+	return fault.Invalid.Errorf("%s is locked by %s: stop that daemon, or choose another --dir", d, holder)
+}
+
+// Pin keeps a stopped node stopped until release, so that its files can be
+// read. It writes nothing, so it works on a full disk.
+func (d Dir) Pin() (release func() error, err error) {
+	file := flock.New(d.path(lockFile))
+	if free, err := file.TryRLock(); err != nil {
+		return nil, fmt.Errorf("locking %s: %w", d, err)
+	} else if !free {
+		return nil, d.lockedError()
+	}
+	return file.Unlock, nil
 }
 
 // Serve tells commands where the holder's API is.
