@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -96,7 +97,7 @@ func (p *passphraseSource) prompt(ctx context.Context, question string) (string,
 		return string(typed), err
 	case <-ctx.Done():
 		_ = term.Restore(terminal, state) // or it would stay without echo
-		return "", ctx.Err()
+		return "", errors.New("interrupted before a passphrase was given")
 	}
 }
 

@@ -3,6 +3,7 @@ package backup
 import (
 	"archive/tar"
 	"bufio"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"errors"
@@ -85,10 +86,10 @@ func unpack(ctx context.Context, archive io.Reader, size int64, staging nodedir.
 	if limited.N == 0 {
 		return fault.Tampered.Errorf("it unpacks to more than its own size, which no backup does: use another copy")
 	}
-	if _, isDisks := errors.AsType[*fs.PathError](err); isDisks || ctx.Err() != nil {
-		return err
+	if _, isDisks := errors.AsType[*fs.PathError](err); isDisks {
+		return fmt.Errorf("%w: check that the disk has room, or choose a --dir on another", err)
 	}
-	return damaged(err)
+	return cmp.Or(ctx.Err(), damaged(err))
 }
 
 func checkAndMark(ctx context.Context, staging nodedir.Dir) (restored Copy, report store.Report, err error) {

@@ -94,7 +94,7 @@ func (d *Daemon) start(o Options) error {
 		Caps: node.Caps{Total: uint64(cfg.MaxStorage), PerAuthor: uint64(cfg.MaxAuthorStorage)},
 	})
 	if err != nil {
-		return err
+		return store.Explain(err)
 	}
 	d.onClose(d.Node.Close)
 

@@ -135,7 +135,7 @@ func (c *checker) checkEntries(bounds *pebble.IterOptions) error {
 		if err == nil {
 			err = c.checkEntry(it.Key(), value)
 		}
-		if pebble.IsCorruptionError(err) {
+		if pebble.IsCorruptionError(err) || fault.Of(err) == fault.Tampered {
 			_ = it.Close()
 			return err
 		}
@@ -146,9 +146,17 @@ func (c *checker) checkEntries(bounds *pebble.IterOptions) error {
 	return errors.Join(it.Close(), c.ctx.Err())
 }
 
+// Explain rewords an error that comes of a damaged file, and says what to do.
+func Explain(err error) error {
+	if pebble.ExtractDataCorruptionInfo(err) == nil {
+		return err
+	}
+	return fault.Tampered.Errorf("%s. %s", describe(err), Remedy)
+}
+
 func describe(err error) string {
 	if info := pebble.ExtractDataCorruptionInfo(err); info != nil {
-		return fmt.Sprintf("%s: %v", info.Path, info.Details)
+		return fmt.Sprintf("%s is damaged (%v)", info.Path, info.Details)
 	}
 	return strings.TrimSuffix(err.Error(), ". "+Remedy)
 }

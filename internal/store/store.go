@@ -75,7 +75,7 @@ func (s *Store) get(key []byte) ([]byte, error) {
 		return nil, nil
 	}
 	if err != nil {
-		return nil, err
+		return nil, Explain(err)
 	}
 	return append([]byte{}, value...), closer.Close()
 }
@@ -92,5 +92,5 @@ func (s *Store) scan(prefix, from []byte, visit func(rest, value []byte) bool) e
 			break
 		}
 	}
-	return it.Close()
+	return Explain(it.Close())
 }
