@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -16,6 +17,9 @@ import (
 	"example.org/valid/internal/nodedir"
 	"example.org/valid/internal/store"
 )
+
+// drainTime is how long a stopping node goes on placing its copies.
+const drainTime = 2 * time.Second
 
 type daemonFlags struct {
 	set              *pflag.FlagSet
@@ -106,6 +110,9 @@ func (c *cli) serve(ctx context.Context, d *daemon.Daemon) error {
 	}
 	<-ctx.Done()
 	d.Log.Info("stopping")
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTime)
+	defer cancel()
+	_ = d.Node.Drain(ctx) // what is left goes out at the next start
 	return nil
 }
 

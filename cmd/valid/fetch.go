@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/docker/go-units"
 	"github.com/spf13/cobra"
 
 	"example.org/valid/chain"
@@ -75,15 +74,14 @@ type fetchFlags struct {
 
 func (f *fetchFlags) addTo(cmd *cobra.Command) {
 	flags, opts := cmd.Flags(), &f.options
-	opts.MaxDownload, opts.MaxUnpacked = runner.DefaultMaxDownload, runner.DefaultMaxUnpacked
 	flags.StringVar(&opts.Into, "into", "", "a new or empty `DIR` to fetch into (default the request's CID)")
 	flags.StringVar(&opts.From, "from", "", "check and unpack this `FILE`, and download nothing")
 	flags.StringArrayVar(&f.headers, "header", nil, "a `HEADER` for a gated deposit, as 'Name: value'; repeatable")
 	flags.StringVar(&f.headerFile, "header-file", "", "the same, one a line, from a `FILE`, which other users cannot see in ps")
 	flags.BoolVar(&opts.AllowPrivate, "allow-private", false, "let the URL lead to loopback and private addresses")
 	flags.BoolVar(&opts.NoUnpack, "no-unpack", false, "keep the deposit as one file, even if it is an archive")
-	flags.Var((*byteSize)(&opts.MaxDownload), "max-download", "the most to download")
-	flags.Var((*byteSize)(&opts.MaxUnpacked), "max-unpacked", "the most to unpack")
+	flags.TextVar((*nodedir.Size)(&opts.MaxDownload), "max-download", nodedir.Size(runner.DefaultMaxDownload), "the largest `SIZE` to download")
+	flags.TextVar((*nodedir.Size)(&opts.MaxUnpacked), "max-unpacked", nodedir.Size(runner.DefaultMaxUnpacked), "the largest `SIZE` to unpack")
 	flags.IntVar(&opts.MaxEntries, "max-entries", runner.DefaultMaxEntries, "the most files, folders and links to unpack")
 }
 
@@ -184,23 +182,3 @@ func (b *stageBar) show(stage runner.Stage, done, total int64) {
 	b.done = done
 	b.report(done, total)
 }
-
-// A byteSize is a flag that takes 500MB or 2TB.
-type byteSize int64
-
-func (s *byteSize) Set(text string) error {
-	parse := units.FromHumanSize
-	if strings.HasSuffix(strings.ToLower(text), "ib") {
-		parse = units.RAMInBytes
-	}
-	parsed, err := parse(text)
-	if err != nil || parsed <= 0 {
-		return errors.New("write a size such as 500MB, 20GB or 1TiB")
-	}
-	*s = byteSize(parsed)
-	return nil
-}
-
-func (*byteSize) Type() string { return "size" }
-
-func (s *byteSize) String() string { return units.HumanSize(float64(*s)) }

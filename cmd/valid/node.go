@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"strings"
 
-	"github.com/docker/go-units"
 	"github.com/spf13/cobra"
 
 	"example.org/valid/harmony"
@@ -124,7 +123,7 @@ func printStatus(p *page, status node.Status) {
 	default:
 		p.line("replicated\tnot yet: peers have come or gone, and it is handing on copies")
 	}
-	p.line("storage\t%s of %s", units.HumanSize(float64(status.StoredBytes)), units.HumanSize(float64(status.MaxBytes)))
+	p.line("storage\t%s of %s", nodedir.Size(status.StoredBytes), nodedir.Size(status.MaxBytes))
 	p.line("owes\t%s", plural(status.VerdictsOwed, "verdict"))
 	printList(p, "Problems:", status.Problems, func(problem string) { p.line("  %s", problem) })
 	if len(status.Rounds) > 0 {

@@ -34,7 +34,7 @@ type config struct {
 	relays     []string
 	announce   []ma.Multiaddr
 	seeds      []peer.AddrInfo
-	allow []peer.ID
+	allow      []peer.ID
 }
 
 func configure(o Options) (cfg config, err error) {
@@ -91,7 +91,7 @@ func (c *config) parse() (err error) {
 	for _, name := range c.Allow {
 		agent, err := chain.ParseAgent(name)
 		if err != nil {
-			return fmt.Errorf("--allow: %w", err)
+			return fmt.Errorf("%s: %w", nodedir.Names("allow"), err)
 		}
 		c.allow = append(c.allow, peer.ID(agent.PeerID()))
 	}

@@ -91,7 +91,7 @@ func (d *Daemon) start(o Options) error {
 	d.Node, err = node.New(node.Config{
 		Key: key, Network: *cfg.Network, Relays: cfg.relays, Store: d.Store, Host: d.Host, Seeds: cfg.seeds, Convene: cfg.Convene, Log: d.Log,
 		Restored: restored,
-		Caps: node.Caps{Total: uint64(cfg.MaxStorage), PerAuthor: uint64(cfg.MaxAuthorStorage)},
+		Caps:     node.Caps{Total: uint64(cfg.MaxStorage), PerAuthor: uint64(cfg.MaxAuthorStorage)},
 	})
 	if err != nil {
 		return store.Explain(err)

@@ -44,7 +44,7 @@ func (n *Node) Condition() Condition {
 	if c.Peers == 0 && n.dht.ExpectsPeers() {
 		alone = errors.New("no peer is in reach: `valid peers` says why")
 	}
-	if !n.maySign() {
+	if waiting = n.Barred(); waiting == nil && !n.maySign() {
 		waiting = errors.New("the node has not yet compared its chain with its peers', so it signs nothing")
 	}
 	for _, problem := range []error{outboxErr, alone, waiting, n.checkClock(), n.nearlyFull()} {

@@ -43,7 +43,7 @@ type Config struct {
 	Convene bool
 	// Caps default to DefaultTotalCap and DefaultAuthorCap.
 	Caps Caps
-	Log     *slog.Logger
+	Log  *slog.Logger
 	// Restored is set for a node that must hear from its chain's holders before it signs.
 	Restored *Restored
 }

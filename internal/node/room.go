@@ -5,10 +5,9 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/docker/go-units"
-
 	"example.org/valid/chain"
 	"example.org/valid/harmony"
+	"example.org/valid/internal/nodedir"
 )
 
 // Caps bound what a node keeps for others, in bytes. Its own chain and the
@@ -30,7 +29,7 @@ func (n *Node) nearlyFull() error { return n.checkSize(n.caps.Total - n.caps.Tot
 
 func (n *Node) checkSize(limit uint64) error {
 	if size := n.store.Size(); size >= limit {
-		return fmt.Errorf("the node is full: it holds %s of its --max-storage of %s", units.HumanSize(float64(size)), units.HumanSize(float64(n.caps.Total)))
+		return fmt.Errorf("the node is full: it holds %s of its --max-storage of %s", nodedir.Size(size), nodedir.Size(n.caps.Total))
 	}
 	return nil
 }
@@ -50,7 +49,7 @@ func (n *Node) checkRoom(a *harmony.Action, continues bool) error {
 	}
 	size, err := n.store.SizeOf(a.Author)
 	if size >= n.caps.PerAuthor {
-		return fmt.Errorf("the node holds its --max-author-storage of %s for %s", units.HumanSize(float64(n.caps.PerAuthor)), a.Author)
+		return fmt.Errorf("the node holds its --max-author-storage of %s for %s", nodedir.Size(n.caps.PerAuthor), a.Author)
 	}
 	return err
 }

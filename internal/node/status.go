@@ -84,17 +84,12 @@ type Status struct {
 	VerdictsOwed int `json:"verdicts_owed"`
 	// Rounds are those in which the node has a part to play, soonest deadline first.
 	Rounds []Summary `json:"rounds"`
-	// Barred says why the node signs nothing, if it does not.
-	Barred string `json:"barred,omitempty"`
 }
 
 // Status describes the node from what it holds, without asking any peer.
 func (n *Node) Status() (Status, error) {
 	status := Status{Identity: n.Identity(), Condition: n.Condition(), Convenes: n.convene, CaughtUp: isClosed(n.recovered), Rounds: []Summary{}}
 	status.ChainLength, _ = n.source.Head()
-	if err := n.Barred(); err != nil {
-		status.Barred = err.Error()
-	}
 	followed, err := n.store.Followed()
 	if err != nil {
 		return status, err

@@ -20,20 +20,20 @@ import (
 // may be a string, a list of them, a bool, a number or a TextUnmarshaler.
 type Settings struct {
 	// Network is fixed at the first start.
-	Network         *harmony.Network `json:"network,omitempty"          flag:"network"          arg:"FILE"      help:"the network's definition: a JSON FILE, or the JSON itself"`
-	Listen          []string         `json:"listen,omitempty"           flag:"listen"           arg:"MULTIADDR" help:"MULTIADDR to listen on; repeatable (default TCP and QUIC on free ports)"`
-	Announce        []string         `json:"announce,omitempty"         flag:"announce"         arg:"MULTIADDR" help:"MULTIADDR to tell peers instead; repeatable"`
-	Peers           []string         `json:"peers,omitempty"            flag:"peer"             arg:"MULTIADDR" help:"MULTIADDR of a node to join through; repeatable"`
-	Relays          []string         `json:"beacon_relays,omitempty"    flag:"beacon"           arg:"URL"       help:"URL of a relay of the network's beacon, in place of its own; repeatable"`
-	API             string           `json:"api,omitempty"              flag:"api"              arg:"HOST:PORT" help:"HOST:PORT of the HTTP API (default a free port on 127.0.0.1)"`
-	Gateway         string           `json:"gateway,omitempty"          flag:"gateway"          arg:"HOST:PORT" help:"HOST:PORT on which to serve the public what needs no token"`
-	Convene         bool             `json:"convene,omitempty"          flag:"convene"                          help:"seat validators for researchers who name this node"`
-	OpenSubmissions bool             `json:"open_submissions,omitempty" flag:"open-submissions"                 help:"take requests without a token, and mark them as relayed"`
-	LogLevel        LogLevel         `json:"log_level,omitempty"        flag:"log-level"        arg:"LEVEL"     help:"the least LEVEL to log: debug, info (the default), warn or error"`
-	LogFormat       LogFormat        `json:"log_format,omitempty"       flag:"log-format"       arg:"FORMAT"    help:"the log's FORMAT: text (the default) or json"`
-	Allow []string `json:"allow,omitempty"            flag:"allow"            arg:"AGENT"     help:"talk only to this AGENT, and the others so named; repeatable"`
-	MaxStorage Size `json:"max_storage,omitempty"      flag:"max-storage"      arg:"SIZE"      help:"the SIZE at which the node takes no more for others (default 20GB)"`
-	MaxAuthorStorage Size `json:"max_author_storage,omitempty" flag:"max-author-storage" arg:"SIZE" help:"the same SIZE for any one author (default 1GB)"`
+	Network          *harmony.Network `json:"network,omitempty"          flag:"network"          arg:"FILE"      help:"the network's definition: a JSON FILE, or the JSON itself"`
+	Listen           []string         `json:"listen,omitempty"           flag:"listen"           arg:"MULTIADDR" help:"MULTIADDR to listen on; repeatable (default TCP and QUIC on free ports)"`
+	Announce         []string         `json:"announce,omitempty"         flag:"announce"         arg:"MULTIADDR" help:"MULTIADDR to tell peers instead; repeatable"`
+	Peers            []string         `json:"peers,omitempty"            flag:"peer"             arg:"MULTIADDR" help:"MULTIADDR of a node to join through; repeatable"`
+	Relays           []string         `json:"beacon_relays,omitempty"    flag:"beacon"           arg:"URL"       help:"URL of a relay of the network's beacon, in place of its own; repeatable"`
+	API              string           `json:"api,omitempty"              flag:"api"              arg:"HOST:PORT" help:"HOST:PORT of the HTTP API (default a free port on 127.0.0.1)"`
+	Gateway          string           `json:"gateway,omitempty"          flag:"gateway"          arg:"HOST:PORT" help:"HOST:PORT on which to serve the public what needs no token"`
+	Convene          bool             `json:"convene,omitempty"          flag:"convene"                          help:"seat validators for researchers who name this node"`
+	OpenSubmissions  bool             `json:"open_submissions,omitempty" flag:"open-submissions"                 help:"take requests without a token, and mark them as relayed"`
+	LogLevel         LogLevel         `json:"log_level,omitempty"        flag:"log-level"        arg:"LEVEL"     help:"the least LEVEL to log: debug, info (the default), warn or error"`
+	LogFormat        LogFormat        `json:"log_format,omitempty"       flag:"log-format"       arg:"FORMAT"    help:"the log's FORMAT: text (the default) or json"`
+	Allow            []string         `json:"allow,omitempty"            flag:"allow"            arg:"AGENT"     help:"talk only to this AGENT, and the others so named; repeatable"`
+	MaxStorage       Size             `json:"max_storage,omitempty"      flag:"max-storage"      arg:"SIZE"      help:"the SIZE at which the node takes no more for others (default 20GB)"`
+	MaxAuthorStorage Size             `json:"max_author_storage,omitempty" flag:"max-author-storage" arg:"SIZE" help:"the same SIZE for any one author (default 1GB)"`
 	// Bound has the address that each listener got when it last started.
 	Bound map[string]string `json:"bound,omitempty"`
 }
