@@ -61,8 +61,8 @@ func (e *Credential) check() error {
 	}
 	return errors.Join(
 		checkWord("kind", e.Holder, holderKinds),
-		checkLine("the name", e.Name, maxNameSize),
-		checkLine("the institution", e.Institution, maxNameSize),
+		inField("name", checkLine("the name", e.Name, maxNameSize)),
+		inField("institution", checkLine("the institution", e.Institution, maxNameSize)),
 	)
 }
 
@@ -124,7 +124,7 @@ type Revocation struct {
 // Kind implements Entry.
 func (*Revocation) Kind() chain.Kind  { return KindRevocation }
 func (*Revocation) refs() []chain.CID { return nil }
-func (e *Revocation) check() error    { return checkLine("the reason", e.Reason, maxReasonSize) }
+func (e *Revocation) check() error    { return checkReason(e.Reason) }
 
 // Credential returns the credential that the action is or carries, or nil.
 func (a *Action) Credential() *Credential {

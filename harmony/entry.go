@@ -63,7 +63,7 @@ type Abstention struct {
 // Kind implements Entry.
 func (*Abstention) Kind() chain.Kind    { return KindAbstention }
 func (e *Abstention) refs() []chain.CID { return []chain.CID{e.Request, e.Offer} }
-func (e *Abstention) check() error      { return checkLine("the reason", e.Reason, maxReasonSize) }
+func (e *Abstention) check() error      { return checkReason(e.Reason) }
 
 // A Seat gives one seat to the author of an Offer.
 type Seat struct {

@@ -60,21 +60,21 @@ func (*Request) refs() []chain.CID { return nil }
 func (e *Request) check() error {
 	switch {
 	case e.DataHash.IsZero():
-		return errors.New("the data hash is all zeros")
+		return inField("data_hash", errors.New("the data hash is all zeros"))
 	case e.URL == "":
-		return errors.New("the URL is empty")
+		return inField("url", errors.New("the URL is empty"))
 	case e.Validators < 1 || e.Validators > MaxValidators:
-		return fmt.Errorf("a round takes 1 to %d validators, not %d", MaxValidators, e.Validators)
+		return inField("validators", fmt.Errorf("a round takes 1 to %d validators, not %d", MaxValidators, e.Validators))
 	case len(e.Panel) > e.Validators:
-		return fmt.Errorf("the panel names %d validators for %d seats", len(e.Panel), e.Validators)
+		return inField("panel", fmt.Errorf("the panel names %d validators for %d seats", len(e.Panel), e.Validators))
 	case e.Field != "" && e.Discipline != OtherDiscipline:
-		return errors.New("only the discipline Other takes a text")
+		return inField("field", errors.New("only the discipline Other takes a text"))
 	case !e.CommitBy.InRange() || !e.RevealBy.InRange():
 		return errors.New("a deadline is out of range")
 	case len(e.Issuers) > MaxIssuers:
-		return fmt.Errorf("a request accepts at most %d issuers", MaxIssuers)
+		return inField("issuers", fmt.Errorf("a request accepts at most %d issuers", MaxIssuers))
 	case len(e.Issuers) > 0 && institutionKey(e.Institution) == "":
-		return errors.New("a request that names issuers needs the researcher's institution, so that validators come from others")
+		return inField("institution", errors.New("a request that names issuers needs the researcher's institution, so that validators come from others"))
 	case e.Run != nil && !e.SealedRun.IsZero():
 		return errors.New("the researcher's run is both open and sealed")
 	}
@@ -85,15 +85,15 @@ func (e *Request) check() error {
 	}
 	for i, named := range e.Panel {
 		if named.IsZero() || slices.Contains(e.Panel[:i], named) {
-			return fmt.Errorf("the panel names %s twice, and no key holds two seats", named)
+			return inField("panel", fmt.Errorf("the panel names %s twice, and no key holds two seats", named))
 		}
 	}
 	return errors.Join(
 		checkWord("tier", e.Tier, tiers),
 		checkWord("discipline", e.Discipline, Disciplines()),
-		checkLine("the URL", e.URL, maxURLSize),
-		checkLine("the discipline's text", e.Field, maxNameSize),
-		checkLine("the institution", e.Institution, maxNameSize),
+		inField("url", checkLine("the URL", e.URL, maxURLSize)),
+		inField("field", checkLine("the discipline's text", e.Field, maxNameSize)),
+		inField("institution", checkLine("the institution", e.Institution, maxNameSize)),
 		checkLine("the bundle's format", e.BundleFormat, maxFormatSize),
 		e.Run.checkBeside(e.Bundle),
 	)
@@ -105,11 +105,11 @@ func (e *Request) checkSigned(h chain.Header, n Network) error {
 	gap := n.Grace.Duration() + 2*n.Skew.Duration()
 	switch {
 	case e.CommitBy <= h.Time:
-		return fmt.Errorf("commit_by (%s) has already passed: give a later one", e.CommitBy)
+		return inField("commit_by", fmt.Errorf("commit_by (%s) has already passed: give a later one", e.CommitBy))
 	case e.RevealBy <= e.CommitBy.Add(gap):
-		return fmt.Errorf("reveal_by (%s) must be more than %s after commit_by (%s) on this network", e.RevealBy, gap, e.CommitBy)
+		return inField("reveal_by", fmt.Errorf("reveal_by (%s) must be more than %s after commit_by (%s) on this network", e.RevealBy, gap, e.CommitBy))
 	case slices.Contains(e.Panel, h.Author), slices.Contains(e.Panel, e.Convener):
-		return errors.New("the panel names the researcher or the convener, who may hold no seat")
+		return inField("panel", errors.New("the panel names the researcher or the convener, who may hold no seat"))
 	}
 	return nil
 }

@@ -113,8 +113,8 @@ func TestWhateverSignsNeedsTheToken(t *testing.T) {
 		{"POST", open.URL + "/commit", "", 401},
 		{"GET", closed.URL + "/status", "", 200},
 		{"GET", closed.Daemon.Gateway + "/status", "", 200},
-		{"POST", closed.Daemon.Gateway + submitPath, closed.Token, 404},
-		{"POST", open.Daemon.Gateway + "/commit", open.Token, 404},
+		{"POST", closed.Daemon.Gateway + submitPath, closed.Token, 405},
+		{"POST", open.Daemon.Gateway + "/commit", open.Token, 405},
 		{"POST", open.Daemon.Gateway + submitPath, "", 200},
 	} {
 		if got, answer := fetch(l, c.method, c.url, c.token, submissionJSON("")); got != c.want {

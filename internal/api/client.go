@@ -13,8 +13,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/danielgtaylor/huma/v2"
-
 	"example.org/valid/chain"
 	"example.org/valid/internal/audit"
 	"example.org/valid/internal/fault"
@@ -30,6 +28,9 @@ type Client struct {
 	// HTTP, if set, makes the calls in place of a direct connection.
 	HTTP *http.Client
 }
+
+// ErrNoAnswer means that a call got no answer. It may still have been carried out.
+var ErrNoAnswer = errors.New("the daemon did not answer")
 
 // direct ignores HTTP_PROXY, which would be shown the token and the verdicts.
 var direct = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 16, IdleConnTimeout: time.Minute}}
@@ -64,7 +65,7 @@ func (c *Client) Peers(ctx context.Context) (node.Peers, error) {
 
 // Submit calls POST /submit_validation_request.
 func (c *Client) Submit(ctx context.Context, sub Submission) (node.Submitted, error) {
-	return call[node.Submitted](ctx, c, "/submit_validation_request", nil, sub)
+	return call[node.Submitted](ctx, c, submitPath, nil, sub)
 }
 
 // Register calls POST /register.
@@ -182,7 +183,7 @@ func (c *Client) do(ctx context.Context, path string, query url.Values, body any
 	}
 	resp, err := cmp.Or(c.HTTP, direct).Do(req)
 	if err != nil {
-		return nil, fmt.Errorf("the daemon did not answer: %w", errors.Unwrap(err))
+		return nil, fmt.Errorf("%w: %w; `valid status` says whether it is running", ErrNoAnswer, errors.Unwrap(err))
 	}
 	defer func() { _ = resp.Body.Close() }()
 	data, err := io.ReadAll(resp.Body)
@@ -209,20 +210,4 @@ func (c *Client) newRequest(ctx context.Context, path string, body any) (*http.R
 		req.Header.Set("Authorization", "Bearer "+c.Token)
 	}
 	return req, nil
-}
-
-func readProblem(resp *http.Response, data []byte) error {
-	problem := huma.ErrorModel{Detail: resp.Status}
-	_ = json.Unmarshal(data, &problem) // the status line stands in if it is not ours
-	message := problem.Detail
-	for _, detail := range problem.Errors {
-		message += fmt.Sprintf("; %s: %s", detail.Location, detail.Message)
-	}
-	switch code := resp.StatusCode; {
-	case code == http.StatusNotFound:
-		return fault.NotFound.Errorf("%s", message)
-	case code < 500 && code != http.StatusTooManyRequests:
-		return fault.Invalid.Errorf("%s", message)
-	}
-	return errors.New(message)
 }

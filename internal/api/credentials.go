@@ -10,6 +10,7 @@ import (
 	"example.org/valid/chain"
 	"example.org/valid/harmony"
 	"example.org/valid/internal/audit"
+	"example.org/valid/internal/fault"
 	"example.org/valid/internal/node"
 )
 
@@ -38,12 +39,16 @@ func (s *Server) addCredentials(api huma.API, admit huma.Middlewares) {
 	route(api, signing("/issue_credential", "Vouch for a key", admit), s.issue)
 	route(api, signing("/add_credential", "Keep a credential for this node's key", admit),
 		func(ctx context.Context, in *post[Handover]) (audit.Credential, error) {
-			return s.node.AddCredential(ctx, in.Body.Action)
+			credential, err := s.node.AddCredential(ctx, in.Body.Action)
+			if fault.Of(err) == fault.Invalid {
+				err = at("body.action", err)
+			}
+			return credential, err
 		})
 	route(api, signing("/revoke_credential", "Take back a credential that this node issued", admit),
 		func(ctx context.Context, in *post[Revoke]) (node.Revoked, error) {
 			var errs []error
-			credential := field(&errs, "credential", in.Body.Credential, chain.ParseCID)
+			credential := field(&errs, "body.credential", in.Body.Credential, chain.ParseCID)
 			if errs != nil {
 				return node.Revoked{}, errors.Join(errs...)
 			}
@@ -55,12 +60,12 @@ func (s *Server) issue(ctx context.Context, in *post[Issue]) (node.Issued, error
 	var errs []error
 	b := in.Body
 	credential := harmony.Credential{
-		Subject: field(&errs, "subject", b.Subject, chain.ParseAgent),
+		Subject: field(&errs, "body.subject", b.Subject, chain.ParseAgent),
 		Name:    strings.TrimSpace(b.Name), Institution: strings.TrimSpace(b.Institution),
-		Holder: field(&errs, "kind", b.Kind, harmony.ParseHolderKind, harmony.Person),
-		ORCID:  field(&errs, "orcid", b.ORCID, harmony.ParseORCID, ""),
+		Holder: field(&errs, "body.kind", b.Kind, harmony.ParseHolderKind, harmony.Person),
+		ORCID:  field(&errs, "body.orcid", b.ORCID, harmony.ParseORCID, ""),
 	}
-	expires := field(&errs, "expires", b.Expires, node.ParseDeadline)
+	expires := field(&errs, "body.expires", b.Expires, node.ParseDeadline)
 	if errs != nil {
 		return node.Issued{}, errors.Join(errs...)
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"reflect"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -19,6 +18,11 @@ import (
 type Target struct {
 	Patience
 	Hash string `query:"hash" required:"true" doc:"The CID of a record or a request."`
+}
+
+func (t Target) parse() (chain.CID, error) {
+	c, err := ParseTarget(t.Hash)
+	return c, at("query.hash", err)
 }
 
 // ParseTarget reads the CID of a record or a request, and explains a data hash
@@ -45,6 +49,7 @@ type Paging struct {
 type recordInput struct {
 	Target
 	Paging
+	IfNoneMatch string `header:"If-None-Match"`
 }
 
 type roundInput struct {
@@ -99,21 +104,17 @@ func (s *Server) addReads(api huma.API) {
 	register(api, get("/proof", "The proof file of a record, or of a round so far"), s.proof)
 
 	record := get("/record", "A HarmonyRecord; for a data hash in hex, every round for that deposit")
-	schemas := api.OpenAPI().Components.Schemas
-	record.Responses = map[string]*huma.Response{"200": {Content: map[string]*huma.MediaType{"application/json": {
-		Schema: &huma.Schema{OneOf: []*huma.Schema{
-			schemas.Schema(reflect.TypeFor[node.RecordView](), true, ""),
-			schemas.Schema(reflect.TypeFor[node.RoundList](), true, ""),
-		}},
-	}}}}
-	route(api, record, s.record)
+	record.Responses = map[string]*huma.Response{"200": response("OK", "application/json",
+		&huma.Schema{OneOf: []*huma.Schema{schemaOf[node.RecordView](api), schemaOf[node.RoundList](api)}})}
+	register(api, record, s.cacheableRecord)
+	documentReads(api)
 }
 
 func (s *Server) record(ctx context.Context, in *recordInput) (any, error) {
 	if hash, ok := asDataHash(in.Hash); ok {
 		return s.node.RoundsFor(ctx, hash, in.Cursor)
 	}
-	target, err := ParseTarget(in.Hash)
+	target, err := in.parse()
 	if err != nil {
 		return nil, err
 	}
@@ -121,7 +122,7 @@ func (s *Server) record(ctx context.Context, in *recordInput) (any, error) {
 }
 
 func (s *Server) proof(ctx context.Context, in *Target) (*proofOutput, error) {
-	target, err := ParseTarget(in.Hash)
+	target, err := in.parse()
 	if err != nil {
 		return nil, err
 	}
@@ -130,7 +131,7 @@ func (s *Server) proof(ctx context.Context, in *Target) (*proofOutput, error) {
 }
 
 func (s *Server) round(ctx context.Context, in *roundInput) (node.RoundView, error) {
-	target, err := ParseTarget(in.Hash)
+	target, err := in.parse()
 	if err != nil {
 		return node.RoundView{}, err
 	}
@@ -140,7 +141,7 @@ func (s *Server) round(ctx context.Context, in *roundInput) (node.RoundView, err
 func (s *Server) requests(ctx context.Context, in *requestsInput) (node.RoundList, error) {
 	var errs []error
 	disciplines := harmony.Disciplines()
-	if d := field(&errs, "discipline", in.Discipline, harmony.ParseDiscipline, ""); d != "" {
+	if d := field(&errs, "query.discipline", in.Discipline, harmony.ParseDiscipline, ""); d != "" {
 		disciplines = []harmony.Discipline{d}
 	}
 	if errs != nil {
@@ -151,7 +152,7 @@ func (s *Server) requests(ctx context.Context, in *requestsInput) (node.RoundLis
 
 func (s *Server) chain(ctx context.Context, in *chainInput) (node.ChainPage, error) {
 	var errs []error
-	agent := field(&errs, "agent", in.Agent, chain.ParseAgent, s.node.Agent())
+	agent := field(&errs, "query.agent", in.Agent, chain.ParseAgent, s.node.Agent())
 	if errs != nil {
 		return node.ChainPage{}, errors.Join(errs...)
 	}
@@ -160,7 +161,7 @@ func (s *Server) chain(ctx context.Context, in *chainInput) (node.ChainPage, err
 
 func (s *Server) agent(ctx context.Context, in *agentInput) (node.AgentView, error) {
 	var errs []error
-	agent := field(&errs, "agent", in.Agent, chain.ParseAgent, s.node.Agent())
+	agent := field(&errs, "query.agent", in.Agent, chain.ParseAgent, s.node.Agent())
 	if errs != nil {
 		return node.AgentView{}, errors.Join(errs...)
 	}

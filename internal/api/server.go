@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/subtle"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"reflect"
 	"strings"
@@ -18,17 +19,17 @@ import (
 	"example.org/valid/bundle"
 	"example.org/valid/chain"
 	"example.org/valid/harmony"
-	"example.org/valid/internal/fault"
 	"example.org/valid/internal/node"
 	"example.org/valid/internal/store"
 )
+
+// Version is the API's. Within one, keys and endpoints are only added.
+const Version = "1"
 
 const (
 	// maxBodySize has room for the longest notes, however JSON escapes them, and
 	// for the longest bundle.
 	maxBodySize = bundle.MaxSize + 1<<20
-
-	maxGatewayCalls = 256
 
 	defaultWait = 30 * time.Second
 	maxWait     = 10 * time.Minute
@@ -65,38 +66,47 @@ func (s *Server) Owner() http.Handler {
 	mux, api := newAPI()
 	s.addReads(api)
 	s.addSubmit(api, s.admit(api, s.options.Token, s.options.OpenSubmissions))
+	if s.options.OpenSubmissions {
+		documentOpenSubmissions(api, true)
+	}
+	s.addResolve(api)
 	mux.Handle("GET /metrics", s.metrics())
+	documentMetrics(api)
 	owner := s.admit(api, s.options.Token, false)
 	s.addRegister(api, owner)
 	s.addCredentials(api, owner)
 	s.addValidation(api, owner)
 	s.addStore(api, owner)
-	return mux
+	return forNoOtherOrigin(uncached(mux))
 }
 
-// Gateway returns the part that needs no token. It accepts none either.
+// Gateway returns the part that needs no token. It accepts none either. Serve
+// it through Public.
 func (s *Server) Gateway() http.Handler {
 	mux, api := newAPI()
 	s.addReads(api)
 	if s.options.OpenSubmissions {
 		s.addSubmit(api, s.admit(api, "", true))
+		documentOpenSubmissions(api, false)
 	}
-	// A read can keep the node busy with its peers for minutes.
-	busy := make(chan struct{}, maxGatewayCalls)
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		select {
-		case busy <- struct{}{}:
-			defer func() { <-busy }()
-			mux.ServeHTTP(w, r)
-		default:
-			w.Header().Set("Retry-After", "1")
-			http.Error(w, "the gateway is busy: try again in a second", http.StatusServiceUnavailable)
+	return uncached(mux)
+}
+
+// Public opens next, which may hold pages besides the Gateway, to strangers: to
+// read only, at a limited rate, from any origin.
+func (s *Server) Public(next http.Handler) http.Handler {
+	return forAnyOrigin(newLimiter().guard(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodGet || r.Method == http.MethodHead || s.options.OpenSubmissions && r.URL.Path == submitPath {
+			next.ServeHTTP(w, r)
+			return
 		}
-	})
+		w.Header().Set("Allow", "GET, HEAD")
+		refuse(w, http.StatusMethodNotAllowed, "a gateway only reads: send this to your own node's API, with its token")
+	})))
 }
 
 func newAPI() (*http.ServeMux, huma.API) {
-	config := huma.DefaultConfig("valid", "1")
+	config := huma.DefaultConfig("valid", Version)
 	// The stock docs page loads its scripts from elsewhere, and the hooks put
 	// a $schema key in every answer.
 	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
@@ -160,7 +170,7 @@ func (p Patience) wait() (time.Duration, error) {
 	}
 	wait, err := time.ParseDuration(p.Timeout)
 	if err != nil || wait <= 0 {
-		return 0, fault.Invalid.Errorf("timeout: %.40q is not a duration such as 30s", p.Timeout)
+		return 0, at("query.timeout", fmt.Errorf("timeout: %.40q is not a duration such as 30s", p.Timeout))
 	}
 	return min(wait, maxWait), nil
 }
@@ -193,32 +203,8 @@ func register[In input, Out any](api huma.API, op huma.Operation, handle func(co
 		defer cancel()
 		out, err := handle(ctx, in)
 		if err != nil {
-			return nil, problem(err)
+			return nil, problemIn(bodyNames[op.OperationID], err)
 		}
 		return out, nil
 	})
-}
-
-func problem(err error) error {
-	switch fault.Of(err) {
-	case fault.Invalid:
-		return huma.Error400BadRequest(err.Error())
-	case fault.NotFound:
-		return huma.Error404NotFound(err.Error())
-	default:
-		return huma.Error503ServiceUnavailable(err.Error())
-	}
-}
-
-// field parses one input, and names it in the error. An empty optional input
-// gives the fallback.
-func field[T any](errs *[]error, name, text string, parse func(string) (T, error), fallback ...T) T {
-	if text = strings.TrimSpace(text); text == "" && len(fallback) > 0 {
-		return fallback[0]
-	}
-	value, err := parse(text)
-	if err != nil {
-		*errs = append(*errs, fault.Invalid.Errorf("%s: %w", name, err))
-	}
-	return value
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 
@@ -12,10 +13,11 @@ import (
 	"example.org/valid/bundle"
 	"example.org/valid/chain"
 	"example.org/valid/harmony"
-	"example.org/valid/internal/fault"
 	"example.org/valid/internal/node"
 	"example.org/valid/prml"
 )
+
+const submitPath = "/submit_validation_request"
 
 // Submission is the body of POST /submit_validation_request.
 type Submission struct {
@@ -48,38 +50,38 @@ func (b Submission) parse() (node.Submission, error) {
 	var errs []error
 	sub := node.Submission{
 		Terms: node.Terms{
-			DataHash:    field(&errs, "data hash", b.DataHash, chain.ParseHash),
+			DataHash:    field(&errs, "body.data_hash_hex", b.DataHash, chain.ParseHash),
 			URL:         strings.TrimSpace(b.URL),
 			Validators:  b.Validators,
-			Tier:        field(&errs, "tier", b.Tier, harmony.ParseTier, harmony.Basic),
-			Discipline:  field(&errs, "discipline", b.Discipline.Type, harmony.ParseDiscipline, harmony.OtherDiscipline),
+			Tier:        field(&errs, "body.validation_tier", b.Tier, harmony.ParseTier, harmony.Basic),
+			Discipline:  field(&errs, "body.discipline.type", b.Discipline.Type, harmony.ParseDiscipline, harmony.OtherDiscipline),
 			Field:       strings.TrimSpace(b.Discipline.Content),
 			Institution: strings.TrimSpace(b.Institution),
-			Convener:    field(&errs, "convener", b.Convener, chain.ParseAgent, chain.Agent{}),
-			Claim:       document(&errs, "claim", b.Claim, parseClaim),
-			ModelHash:   field(&errs, "model hash", b.ModelHash, chain.ParseHash, chain.Hash{}),
+			Convener:    field(&errs, "body.convener", b.Convener, chain.ParseAgent, chain.Agent{}),
+			Claim:       document(&errs, "body.claim", b.Claim, parseClaim),
+			ModelHash:   field(&errs, "body.model_hash_hex", b.ModelHash, chain.ParseHash, chain.Hash{}),
 		},
-		CommitBy:   field(&errs, "commit_by", b.CommitBy, node.ParseDeadline),
-		RevealBy:   field(&errs, "reveal_by", b.RevealBy, node.ParseDeadline),
+		CommitBy:   field(&errs, "body.commit_by", b.CommitBy, node.ParseDeadline),
+		RevealBy:   field(&errs, "body.reveal_by", b.RevealBy, node.ParseDeadline),
 		Again:      b.Again,
-		Bundle:     document(&errs, "bundle", b.Bundle, bundle.Parse),
+		Bundle:     document(&errs, "body.bundle", b.Bundle, bundle.Parse),
 		OpenBundle: b.OpenBundle,
 	}
-	for _, named := range b.Panel {
-		sub.Terms.Panel = append(sub.Terms.Panel, field(&errs, "panel", named, chain.ParseAgent))
+	for i, named := range b.Panel {
+		sub.Terms.Panel = append(sub.Terms.Panel, field(&errs, fmt.Sprintf("body.panel[%d]", i), named, chain.ParseAgent))
 	}
-	for _, issuer := range b.Issuers {
-		sub.Terms.Issuers = append(sub.Terms.Issuers, field(&errs, "issuer", issuer, chain.ParseAgent))
+	for i, issuer := range b.Issuers {
+		sub.Terms.Issuers = append(sub.Terms.Issuers, field(&errs, fmt.Sprintf("body.issuers[%d]", i), issuer, chain.ParseAgent))
 	}
 	return sub, errors.Join(errs...)
 }
 
 // document is field for an optional JSON value.
-func document[T any](errs *[]error, name string, value json.RawMessage, parse func([]byte) (*T, error)) *T {
+func document[T any](errs *[]error, location string, value json.RawMessage, parse func([]byte) (*T, error)) *T {
 	if string(value) == "null" {
 		return nil
 	}
-	return field(errs, name, string(value), func(text string) (*T, error) { return parse([]byte(text)) }, nil)
+	return field(errs, location, string(value), func(text string) (*T, error) { return parse([]byte(text)) }, nil)
 }
 
 func parseClaim(manifest []byte) (*harmony.Claim, error) {
@@ -124,16 +126,16 @@ var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 func (b Commit) parse() (chain.CID, node.Verdict, error) {
 	var errs []error
-	request := field(&errs, "request", b.Request, chain.ParseCID)
+	request := field(&errs, "body.request", b.Request, chain.ParseCID)
 	verdict := node.Verdict{
-		Outcome:    field(&errs, "outcome", b.Outcome, harmony.ParseOutcome),
-		Confidence: field(&errs, "confidence", b.Confidence, harmony.ParseConfidence, ""),
+		Outcome:    field(&errs, "body.outcome", b.Outcome, harmony.ParseOutcome),
+		Confidence: field(&errs, "body.confidence", b.Confidence, harmony.ParseConfidence, ""),
 		Observed:   b.Observed,
-		ModelHash:  field(&errs, "model hash", b.ModelHash, chain.ParseHash, chain.Hash{}),
-		Bundle:     document(&errs, "bundle", b.Bundle, bundle.Parse),
+		ModelHash:  field(&errs, "body.model_hash_hex", b.ModelHash, chain.ParseHash, chain.Hash{}),
+		Bundle:     document(&errs, "body.bundle", b.Bundle, bundle.Parse),
 		// The same notes are the same verdict, whichever editor saved them.
 		Notes:     harmony.Notes{Details: strings.TrimSpace(lineEnds.Replace(b.Details)), Deviations: b.Deviations},
-		TimeSpent: field(&errs, "time spent", b.TimeSpent, node.ParseDuration, 0),
+		TimeSpent: field(&errs, "body.time_spent", b.TimeSpent, node.ParseDuration, 0),
 	}
 	return request, verdict, errors.Join(errs...)
 }
@@ -148,7 +150,7 @@ func signing(path, summary string, admit huma.Middlewares) huma.Operation {
 }
 
 func (s *Server) addSubmit(api huma.API, admit huma.Middlewares) {
-	route(api, signing("/submit_validation_request", "Publish a request", admit),
+	route(api, signing(submitPath, "Publish a request", admit),
 		func(ctx context.Context, in *post[Submission]) (node.Submitted, error) {
 			sub, err := in.Body.parse()
 			if err != nil {
@@ -164,7 +166,7 @@ func (s *Server) addValidation(api huma.API, admit huma.Middlewares) {
 		func(ctx context.Context, in *post[Offer]) (node.Joined, error) {
 			request, err := ParseTarget(in.Body.Request)
 			if err != nil {
-				return node.Joined{}, err
+				return node.Joined{}, at("body.request", err)
 			}
 			return s.node.Join(ctx, request)
 		})
@@ -172,7 +174,7 @@ func (s *Server) addValidation(api huma.API, admit huma.Middlewares) {
 		func(ctx context.Context, in *post[Abstention]) (node.Abstained, error) {
 			request, err := ParseTarget(in.Body.Request)
 			if err != nil {
-				return node.Abstained{}, err
+				return node.Abstained{}, at("body.request", err)
 			}
 			return s.node.Abstain(ctx, request, in.Body.Reason)
 		})
@@ -191,7 +193,7 @@ func (s *Server) addRegister(api huma.API, admit huma.Middlewares) {
 		func(ctx context.Context, in *post[Registration]) (node.Registered, error) {
 			claim, err := parseClaim(in.Body.Claim)
 			if err != nil {
-				return node.Registered{}, fault.Invalid.Errorf("claim: %w", err)
+				return node.Registered{}, fmt.Errorf("claim: %w", at("body.claim", err))
 			}
 			return s.node.Register(ctx, claim)
 		})

@@ -73,7 +73,7 @@ func (d *Daemon) serveHTTP(dir nodedir.Dir, cfg config, ports *ports) error {
 	}
 	server := api.NewServer(d.Node, api.Options{Token: token, OpenSubmissions: cfg.OpenSubmissions, Store: d.Store})
 	if d.API, err = d.serve(ports, "api", cfg.API, server.Owner()); err == nil && cfg.Gateway != "" {
-		d.Gateway, err = d.serve(ports, "gateway", cfg.Gateway, server.Gateway())
+		d.Gateway, err = d.serve(ports, "gateway", cfg.Gateway, server.Public(server.Gateway()))
 	}
 	return err
 }

@@ -44,12 +44,15 @@ func (n *Node) syncFirstPage(ctx context.Context, page *Page, cursor string, sta
 
 func formatCursor(at dht.Position) string { return fmt.Sprintf("%d.%s", at.Rank, at.CID) }
 
+// ErrBadCursor means that a cursor is not one that a page gave.
+var ErrBadCursor = errors.New("not a cursor: pass the last page's next unchanged")
+
 func parseCursor(cursor string) (dht.Position, error) {
 	rankText, cidText, _ := strings.Cut(cursor, ".")
 	rank, rankErr := strconv.ParseUint(rankText, 10, 64)
 	c, cidErr := chain.ParseCID(cidText)
 	if errors.Join(rankErr, cidErr) != nil {
-		return dht.Position{}, fault.Invalid.Errorf("%.100q is not a cursor: pass the last page's next unchanged", cursor)
+		return dht.Position{}, fault.Invalid.Errorf("%.100q is %w", cursor, ErrBadCursor)
 	}
 	return dht.Position{Rank: rank, CID: c}, nil
 }

@@ -45,10 +45,10 @@ type Submitted struct {
 // Submit publishes a request. Repeating a submission returns the same request.
 func (n *Node) Submit(ctx context.Context, sub Submission) (answer Submitted, err error) {
 	if err := checkURL(sub.Terms.URL); err != nil {
-		return answer, err
+		return answer, &harmony.FieldError{Field: "url", Err: err}
 	}
 	if n := sub.Terms.Validators; n < 0 { // which has no encoding to be refused in
-		return answer, fault.Invalid.Errorf("a round takes 1 to %d validators, not %d", harmony.MaxValidators, n)
+		return answer, &harmony.FieldError{Field: "validators", Err: fault.Invalid.Errorf("a round takes 1 to %d validators, not %d", harmony.MaxValidators, n)}
 	}
 	if err := n.Ready(ctx); err != nil {
 		return answer, err

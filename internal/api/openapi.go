@@ -1,0 +1,41 @@
+package api
+
+import (
+	"net/http"
+	"reflect"
+
+	"github.com/danielgtaylor/huma/v2"
+)
+
+// This file tells the OpenAPI document what the handlers' types cannot.
+
+func response(description, mediaType string, schema *huma.Schema) *huma.Response {
+	return &huma.Response{Description: description, Content: map[string]*huma.MediaType{mediaType: {Schema: schema}}}
+}
+
+func schemaOf[T any](api huma.API) *huma.Schema {
+	return api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[T](), true, "")
+}
+
+func documentReads(api huma.API) {
+	paths := api.OpenAPI().Paths
+	paths["/health"].Get.Responses["503"] = response("The node cannot do its work", "application/json", schemaOf[Health](api))
+	paths["/proof"].Get.Responses["200"].Content = map[string]*huma.MediaType{"application/octet-stream": {}}
+	paths["/record"].Get.Responses["304"] = &huma.Response{Description: "The record is the one in If-None-Match"}
+}
+
+func documentMetrics(api huma.API) {
+	api.OpenAPI().AddOperation(&huma.Operation{
+		OperationID: "metrics", Method: http.MethodGet, Path: "/metrics", Summary: "The node's metrics, for Prometheus",
+		Responses: map[string]*huma.Response{"200": response("OK", "text/plain", &huma.Schema{Type: huma.TypeString})},
+	})
+}
+
+// documentOpenSubmissions says that a submission needs no token, and whether it may have one.
+func documentOpenSubmissions(api huma.API, takesToken bool) {
+	submit := api.OpenAPI().Paths[submitPath].Post
+	if !takesToken {
+		submit.Security = nil
+	}
+	submit.Security = append(submit.Security, map[string][]string{})
+}
