@@ -1,0 +1,70 @@
+package client
+
+import (
+	"example.org/valid/internal/api"
+	"example.org/valid/internal/audit"
+	"example.org/valid/internal/node"
+	"example.org/valid/internal/store"
+)
+
+// What a call takes. A node's /openapi.json describes each field.
+type (
+	Submission = api.Submission
+	Discipline = api.Discipline
+	Commit     = api.Commit
+	Issue      = api.Issue
+)
+
+// A node's refusal, and each input that it blames.
+type (
+	Problem      = api.Problem
+	FieldProblem = api.FieldProblem
+)
+
+// The answers of calls that sign.
+type (
+	Submitted  = node.Submitted
+	Registered = node.Registered
+	Joined     = node.Joined
+	Abstained  = node.Abstained
+	Committed  = node.Committed
+	Issued     = node.Issued
+	Revoked    = node.Revoked
+	Delivery   = node.Delivery
+)
+
+// The answers about rounds.
+type (
+	Summary     = node.Summary
+	RoundView   = node.RoundView
+	RoundList   = node.RoundList
+	RecordView  = node.RecordView
+	Page        = node.Page
+	Candidates  = node.Candidates
+	Candidate   = node.Candidate
+	Verdict     = audit.Verdict
+	Comparison  = audit.Comparison
+	Bundled     = audit.Bundled
+	Ending      = audit.Ending
+	RoundStatus = audit.Status
+)
+
+// The answers about agents and nodes.
+type (
+	AgentView   = node.AgentView
+	TrackRecord = audit.TrackRecord
+	AgentRound  = audit.AgentRound
+	Part        = audit.Part
+	Warrant     = audit.Warrant
+	Revocation  = audit.Revocation
+	Link        = node.Link
+	ChainPage   = node.ChainPage
+	Credential  = audit.Credential
+	Status      = node.Status
+	Condition   = node.Condition
+	Identity    = node.Identity
+	Peers       = node.Peers
+	Peer        = node.Peer
+	StoreReport = store.Report
+	OwnChain    = store.OwnChain
+)
