@@ -17,6 +17,9 @@ const (
 	V2  Version = "v2"
 )
 
+// Versions lists every version, oldest first.
+func Versions() []Version { return []Version{V1, V11, V12, V2} }
+
 // Validate refuses an unknown version, whose tree cannot be guessed.
 func (v Version) Validate() error {
 	switch v {

@@ -74,14 +74,20 @@ type fetchFlags struct {
 
 func (f *fetchFlags) addTo(cmd *cobra.Command) {
 	flags, opts := cmd.Flags(), &f.options
+	f.addLimits(cmd, runner.DefaultMaxDownload, runner.DefaultMaxUnpacked)
 	flags.StringVar(&opts.Into, "into", "", "a new or empty `DIR` to fetch into (default the request's CID)")
 	flags.StringVar(&opts.From, "from", "", "check and unpack this `FILE`, and download nothing")
 	flags.StringArrayVar(&f.headers, "header", nil, "a `HEADER` for a gated deposit, as 'Name: value'; repeatable")
 	flags.StringVar(&f.headerFile, "header-file", "", "the same, one a line, from a `FILE`, which other users cannot see in ps")
+}
+
+// addLimits adds the flags that suit any deposit.
+func (f *fetchFlags) addLimits(cmd *cobra.Command, maxDownload, maxUnpacked nodedir.Size) {
+	flags, opts := cmd.Flags(), &f.options
 	flags.BoolVar(&opts.AllowPrivate, "allow-private", false, "let the URL lead to loopback and private addresses")
 	flags.BoolVar(&opts.NoUnpack, "no-unpack", false, "keep the deposit as one file, even if it is an archive")
-	flags.TextVar((*nodedir.Size)(&opts.MaxDownload), "max-download", nodedir.Size(runner.DefaultMaxDownload), "the largest `SIZE` to download")
-	flags.TextVar((*nodedir.Size)(&opts.MaxUnpacked), "max-unpacked", nodedir.Size(runner.DefaultMaxUnpacked), "the largest `SIZE` to unpack")
+	flags.TextVar((*nodedir.Size)(&opts.MaxDownload), "max-download", maxDownload, "the largest `SIZE` to download")
+	flags.TextVar((*nodedir.Size)(&opts.MaxUnpacked), "max-unpacked", maxUnpacked, "the largest `SIZE` to unpack")
 	flags.IntVar(&opts.MaxEntries, "max-entries", runner.DefaultMaxEntries, "the most files, folders and links to unpack")
 }
 

@@ -97,7 +97,7 @@ no seat, unfinished or lapsed).`,
 		commands []*cobra.Command
 	}{
 		{"Researchers:", []*cobra.Command{c.prmlCommand(), c.bundleCommand(), c.requestCommand(), c.roundCommand()}},
-		{"Validators:", []*cobra.Command{c.requestsCommand(), c.joinCommand(), c.fetchCommand(), c.runCommand(), c.commitCommand(), c.abstainCommand(), c.credentialCommand()}},
+		{"Validators:", []*cobra.Command{c.requestsCommand(), c.joinCommand(), c.fetchCommand(), c.runCommand(), c.watchCommand(), c.commitCommand(), c.abstainCommand(), c.credentialCommand()}},
 		{"Auditors:", []*cobra.Command{c.verifyCommand(), c.agentCommand(), c.chainCommand()}},
 		{"Nodes:", []*cobra.Command{c.daemonCommand(), c.idCommand(), c.statusCommand(), c.peersCommand(), c.backupCommand(), c.restoreCommand(), c.keyCommand()}},
 		{"Trying it out:", []*cobra.Command{c.demoCommand(), c.testnetCommand()}},
@@ -108,6 +108,10 @@ no seat, unfinished or lapsed).`,
 			root.AddCommand(cmd)
 		}
 	}
+	root.AddCommand(c.versionCommand())
+	root.Version = releaseVersion()
+	addExamples(root)
+	c.addCompletions(root)
 	return root
 }
 
@@ -150,8 +154,10 @@ func (c *cli) dir() nodedir.Dir {
 }
 
 func (c *cli) bounded(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(ctx, cmp.Or(time.Duration(c.timeout), defaultTimeout))
+	return context.WithTimeout(ctx, c.patience())
 }
+
+func (c *cli) patience() time.Duration { return cmp.Or(time.Duration(c.timeout), defaultTimeout) }
 
 // A duration is a flag that takes days and weeks too.
 type duration time.Duration

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"io"
 	"os"
 	"time"
 
@@ -15,8 +16,14 @@ func progress(label string) (report func(done, total int64), finish func()) {
 	if !term.IsTerminal(int(os.Stderr.Fd())) {
 		return func(int64, int64) {}, func() {}
 	}
+	return progressBar(os.Stderr, label)
+}
+
+// progressBar redraws with carriage returns and spaces. It writes no escape
+// sequence, so NO_COLOR has nothing to turn off.
+func progressBar(terminal io.Writer, label string) (report func(done, total int64), finish func()) {
 	bar := progressbar.NewOptions64(-1,
-		progressbar.OptionSetWriter(os.Stderr),
+		progressbar.OptionSetWriter(terminal),
 		progressbar.OptionSetDescription(label),
 		progressbar.OptionShowBytes(true),
 		progressbar.OptionShowCount(),

@@ -24,7 +24,7 @@ func (c *cli) roundCommand() *cobra.Command {
 				c.timeout = math.MaxInt64
 			}
 		},
-	}, c.withRequest(func(ctx context.Context, client *api.Client, request chain.CID) error {
+	}, c.withRound(func(ctx context.Context, client *api.Client, request chain.CID) error {
 		get := client.Round
 		if wait {
 			get = client.Wait

@@ -10,19 +10,6 @@ import (
 	"example.org/valid/internal/api"
 )
 
-// withRequest makes an action whose one argument is a request's CID.
-func (c *cli) withRequest(do func(context.Context, *api.Client, chain.CID) error) action {
-	return func(ctx context.Context, args []string) error {
-		request, err := api.ParseTarget(args[0])
-		if err != nil {
-			return err
-		}
-		return c.withNode(func(ctx context.Context, client *api.Client, _ []string) error {
-			return do(ctx, client, request)
-		})(ctx, args)
-	}
-}
-
 func (c *cli) joinCommand() *cobra.Command {
 	return c.command(cobra.Command{
 		Use:   "join REQUEST",

@@ -23,18 +23,22 @@ func (c *cli) verifyCommand() *cobra.Command {
 	var peers, trust []string
 	var save string
 	var files heldFiles
+	var gates audit.Gates
+	var inToto bool
 	cmd := c.command(cobra.Command{
 		Use:   "verify TARGET",
 		Short: "Verify a record, trusting nobody",
 		Long: `Verify a record from its signed evidence, trusting nobody.
 
 TARGET is a proof file, a record's URL, or the CID of a record or a request. A
-file needs no network. A URL or --peer needs no node and no key.
+file needs no network. A URL or --peer needs no node and no key. Through your
+own node, the start of a CID will do.
 
-Exits 0 if the outcome is Reproduced, 10 if it is anything else, 3 if the
-evidence, --claim or --bundle was tampered with, and 11 if there is no record
-that can be relied on.`,
+Exits 0 if the outcome is Reproduced, 10 if it is anything else or a gate is
+missed, 3 if the evidence, --claim or --bundle was tampered with, and 11 if
+there is no record that can be relied on.`,
 		Example: `  valid verify round.proof
+  valid verify round.proof --min-validators 5 --min-agreement within-tolerance --complete
   valid verify bafkrei… --peer /ip4/192.0.2.7/tcp/4001/p2p/12D3KooW… --save round.proof`,
 		Args: cobra.ExactArgs(1),
 	}, func(ctx context.Context, args []string) error {
@@ -44,7 +48,11 @@ that can be relied on.`,
 		}
 		ctx, cancel := c.bounded(ctx)
 		defer cancel()
-		report, err := c.gather(ctx, args[0], peers)
+		target, err := c.expandTarget(ctx, args[0], peers)
+		if err != nil {
+			return err
+		}
+		report, err := c.gather(ctx, target, peers)
 		if err != nil {
 			return err
 		}
@@ -62,16 +70,22 @@ that can be relied on.`,
 		if err != nil {
 			return err
 		}
-		return errors.Join(c.result(verified{report, matches}, func(p *page) {
+		missed := gates.Missed(report)
+		if inToto {
+			return c.attestRecord(report, missed)
+		}
+		return errors.Join(c.result(verified{report, matches, missed}, func(p *page) {
 			printReport(p, report)
 			matches.print(p, report)
-		}), judge(report))
+		}), c.judgeGated(report, missed))
 	})
 	cmd.Flags().StringArrayVar(&peers, "peer", nil, "a node to ask, by `MULTIADDR` or URL; repeatable")
 	cmd.Flags().StringVar(&save, "save", "", "write the proof to this `FILE`")
 	cmd.Flags().StringArrayVar(&trust, "trust", nil, "exit 11 unless this `ISSUER` vouches for each counted validator; repeatable")
 	cmd.Flags().StringVar(&files.claimPath, "claim", "", "check that this `MANIFEST`, linked or not, is the claim that was validated")
 	cmd.Flags().StringVar(&files.bundlePath, "bundle", "", "check that this `FILE` is the researcher's bundle, or a validator's")
+	addGateFlags(cmd, &gates)
+	cmd.Flags().BoolVar(&inToto, "in-toto", false, "print the record as an in-toto Statement, in place of the report")
 	return cmd
 }
 
@@ -93,6 +107,7 @@ func parseIssuers(flags []string) (issuers []chain.Agent, err error) {
 type verified struct {
 	*audit.Report
 	matches
+	MissedGates []string `json:"missed_gates,omitempty"`
 }
 
 // judge returns the error that gives a report its exit code.
