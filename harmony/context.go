@@ -8,6 +8,10 @@ import (
 	"example.org/valid/chain"
 )
 
+// MaxListed is how many of the latest requests for one deposit, claim or
+// researcher a node gathers for a Context.
+const MaxListed = 1000
+
 // A Context is what an auditor should see beside a round. Each part proves
 // itself, and nothing can prove that none was left out.
 type Context struct {
@@ -39,33 +43,6 @@ func (c *Context) Merge(other Context) error {
 		}
 	}
 	return nil
-}
-
-// Attach adds context to the proof: first what is related, then the proofs of
-// other rounds, for as long as the file stays within its limit. A round that
-// does not fit leaves its request.
-func (p *Proof) Attach(related []*Action, others []*Proof) {
-	if len(related)+len(others) == 0 {
-		return
-	}
-	// Each value's header takes at most 5 bytes.
-	const overhead, maxValues = 5, 16 << 10
-	room := MaxProofSize - len(p.Encode()) - 64
-	add := func(list *[][]byte, data []byte) bool {
-		fits := len(data)+overhead <= room && len(p.Actions)+len(p.Related)+len(p.Others) < maxValues
-		if fits {
-			*list, room = append(*list, data), room-len(data)-overhead
-		}
-		return fits
-	}
-	for _, a := range related {
-		add(&p.Related, a.Bytes)
-	}
-	for _, other := range others {
-		if !add(&p.Others, other.Encode()) {
-			add(&p.Related, other.Actions[0])
-		}
-	}
 }
 
 func (n *Rules) parseContext(p *Proof) (c Context, err error) {

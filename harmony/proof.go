@@ -40,11 +40,13 @@ type Proof struct {
 	// Related and Others hold the round's Context. No record depends on them.
 	Related [][]byte `msgpack:"related,omitempty"`
 	Others  [][]byte `msgpack:"others,omitempty"`
+
+	request *Action
 }
 
 // Proof returns the proof of result, or of the round so far if result is nil.
 func (r *Round) Proof(result *Result) *Proof {
-	p := &Proof{Format: proofFormat, Version: ProofVersion, Network: r.rules.Network}
+	p := &Proof{Format: proofFormat, Version: ProofVersion, Network: r.rules.Network, request: r.request}
 	if result != nil {
 		p.Record = result.Bytes
 	}

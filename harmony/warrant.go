@@ -45,6 +45,12 @@ func (w *Warrant) Conflict() Conflict {
 	return Conflict{w.Agent, w.Offence, [2]chain.CID{w.exhibits[0].CID, w.exhibits[1].CID}}
 }
 
+// IsOf reports whether the offence was committed in this request's round. Only
+// a fork can span two.
+func (w *Warrant) IsOf(request chain.CID) bool {
+	return w.exhibits[0].Round == request && (w.Offence != Forked || w.exhibits[1].Round == request)
+}
+
 // prove gives no time: an offence is no less one for being misdated.
 func (w *Warrant) prove(n *Rules) (chain.Time, error) {
 	w.exhibits = make([]*Action, len(w.Evidence))

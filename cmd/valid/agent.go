@@ -41,6 +41,7 @@ func printTrackRecord(p *page, t node.AgentView) {
 	p.line("  delivered a verdict\t%d", t.Verdicts)
 	p.line("  sealed one, and went silent\t%d", t.Silences)
 	p.line("  sealed nothing in time\t%d", t.NoShows)
+	p.line("  sealed, but not cited by enough seats\t%d", t.Uncited)
 	p.line("  gave the seat back\t%d", t.Abstentions)
 	p.line("  in progress\t%d", t.InProgress)
 	if len(t.Outcomes) > 0 {

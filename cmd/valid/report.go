@@ -11,7 +11,8 @@ import (
 )
 
 func printReport(p *page, r *audit.Report) {
-	p.line("%s%s\n", headline(r), attemptLine(r))
+	cut := either(&r.ContextCut, "\nThe list of warrants and other rounds reached its limit, so there may be more.", "")
+	p.line("%s%s%s\n", headline(r), attemptLine(r), cut)
 	if r.Record != nil {
 		p.line("record\t%s", r.Record)
 	}

@@ -100,14 +100,16 @@ func newBundled(run *harmony.Run, canonical []byte) *Bundled {
 
 // misstatements says so if a run's figures are not those of the bundle that came with it.
 func (b *Bundled) misstatements(claim *harmony.Claim) []string {
-	var actual *harmony.Run
-	if b.parsed != nil {
-		actual, _ = harmony.NewRun(b.parsed, claim)
-	}
-	if b.came && !reflect.DeepEqual(actual, &b.Run) {
+	if b.came && (b.parsed == nil || !b.sumsUp(b.parsed, claim)) {
 		return []string{"its bundle does not hold the figures stated for it"}
 	}
 	return nil
+}
+
+// sumsUp reports whether the run's figures are those of the bundle.
+func (b *Bundled) sumsUp(whole *bundle.Bundle, claim *harmony.Claim) bool {
+	actual, err := harmony.NewRun(whole, claim)
+	return err == nil && reflect.DeepEqual(actual, &b.Run)
 }
 
 func (r *Report) describeRun(round *harmony.Round) {
@@ -173,16 +175,23 @@ func (r *Report) CheckClaim(m *prml.Manifest) error {
 	return nil
 }
 
-// OwnerOf returns the researcher or validator whose bundle b is.
+// OwnerOf returns the researcher or validator whose bundle b is. It fails if they
+// stated other figures for it, which nobody else can tell if b did not travel.
 func (r *Report) OwnerOf(b *bundle.Bundle) (chain.Agent, error) {
 	hash := chain.Hash(b.Hash())
+	owned := func(owner chain.Agent, stated *Bundled) (chain.Agent, error) {
+		if !stated.sumsUp(b, r.Terms.Claim) {
+			return chain.Agent{}, fault.Tampered.Errorf("%s named this bundle, and stated figures for it that it does not hold", owner)
+		}
+		return owner, nil
+	}
 	open := r.Run != nil && r.Run.Bundled != nil
 	if open && r.Run.BundleHash == hash {
-		return r.Researcher, nil
+		return owned(r.Researcher, r.Run.Bundled)
 	}
 	for _, v := range slices.Concat(r.Verdicts, r.Uncounted) {
 		if v.Run != nil && v.Run.BundleHash == hash {
-			return v.Validator, nil
+			return owned(v.Validator, v.Run)
 		}
 	}
 	var differs string

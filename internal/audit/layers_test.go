@@ -5,9 +5,11 @@ import (
 	"strings"
 	"testing"
 
+	"example.org/valid/bundle"
 	"example.org/valid/chain"
 	"example.org/valid/harmony"
 	"example.org/valid/internal/audit"
+	"example.org/valid/internal/fault"
 	"example.org/valid/internal/roundtest"
 )
 
@@ -78,6 +80,34 @@ func TestABundleOlderThanItsRegistrationIsPointedOut(t *testing.T) {
 		s.Disclose(v.Close(v).Reveal(v))
 		if found := fmt.Sprint(reportOn(t, s).Run.Contradictions); strings.Contains(found, "before the claim was registered") != want {
 			t.Errorf("registered on day %d, bundled on day 1: %s", registered, found)
+		}
+	}
+}
+
+func TestAHeldBundleIsSetAgainstTheFiguresStatedForIt(t *testing.T) {
+	claim := roundtest.Claim(t, 0.8)
+	// Neither bundle travels with the round, so only the auditor's copy can tell.
+	stated := func(accuracy, statedAccuracy float64, outputs string) (*harmony.Run, *bundle.Bundle) {
+		run, canonical := roundtest.Run(t, claim, accuracy, outputs)
+		b, err := bundle.Parse(canonical)
+		must(t, err)
+		run.Value = &statedAccuracy
+		return run, b
+	}
+	for accuracy, honest := range map[float64]bool{0.9: true, 0.5: false} {
+		researcherRun, researcherBundle := stated(accuracy, 0.9, "original")
+		validatorRun, validatorBundle := stated(accuracy, 0.9, "other")
+		s := roundtest.New(t, 1, roundtest.Options{Terms: func(r *harmony.Request) {
+			r.Claim = claim
+			r.OpenRun(researcherRun, nil)
+		}})
+		v := s.SeatAll()[0]
+		v.CommitTo(v.Seal(harmony.Attestation{Outcome: R, Run: validatorRun})).Close(v).Reveal(v)
+		report := reportOn(t, s)
+		for want, b := range map[chain.Agent]*bundle.Bundle{s.Request.Author: researcherBundle, v.Agent: validatorBundle} {
+			if owner, err := report.OwnerOf(b); honest && (err != nil || owner != want) || !honest && (err == nil || fault.Of(err) != fault.Tampered) {
+				t.Errorf("0.9 stated for a bundle of %v: got %s, %v", accuracy, owner, err)
+			}
 		}
 	}
 }

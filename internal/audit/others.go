@@ -90,3 +90,21 @@ func (r *Report) describeOthers(request *harmony.Action, context harmony.Context
 		return cmp.Or(cmp.Compare(a.Published, b.Published), a.Request.Compare(b.Request))
 	})
 }
+
+// listsAllThatANodeGives reports whether the rounds of one kinship, with this
+// one, are as many as a node gathers.
+func (r *Report) listsAllThatANodeGives() bool {
+	var deposit, claim, researcher int
+	for _, other := range r.Others {
+		if other.Deposit {
+			deposit++
+		}
+		if other.Claim {
+			claim++
+		}
+		if other.Kinship.Researcher {
+			researcher++
+		}
+	}
+	return max(deposit, claim, researcher)+1 >= harmony.MaxListed
+}

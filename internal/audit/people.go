@@ -42,18 +42,23 @@ func NewCredential(a *harmony.Action, known []*harmony.Action) Credential {
 // A Warrant is a proven offence.
 type Warrant struct {
 	harmony.Conflict
-	// InRound says that the round's own evidence proves it.
+	// InRound says that the offence was committed in the round reported on.
 	InRound bool `json:"in_this_round"`
 }
 
 // addWarrants adds the warrants among known that are against these agents, one
-// for each agent and offence.
-func addWarrants(warrants []Warrant, known []*harmony.Action, agents []chain.Agent) []Warrant {
+// for each agent and offence: that of the round, if there is a round and it has one.
+func addWarrants(warrants []Warrant, known []*harmony.Action, agents []chain.Agent, round *chain.CID) []Warrant {
 	for _, a := range known {
 		w, ok := a.Body.(*harmony.Warrant)
-		if ok && slices.Contains(agents, w.Agent) &&
-			!slices.ContainsFunc(warrants, func(have Warrant) bool { return have.Agent == w.Agent && have.Offence == w.Offence }) {
-			warrants = append(warrants, Warrant{Conflict: w.Conflict()})
+		if !ok || !slices.Contains(agents, w.Agent) {
+			continue
+		}
+		found := Warrant{w.Conflict(), round != nil && w.IsOf(*round)}
+		if i := slices.IndexFunc(warrants, func(have Warrant) bool { return have.Agent == w.Agent && have.Offence == w.Offence }); i < 0 {
+			warrants = append(warrants, found)
+		} else if found.InRound && !warrants[i].InRound {
+			warrants[i] = found
 		}
 	}
 	return warrants
@@ -68,9 +73,8 @@ type PassedOver struct {
 	Earlier bool `json:"earlier_than_a_seated_offer"`
 }
 
-// describePeople says who the keys are, and what is known against them.
+// describePeople says who the keys are, and who got no seat.
 func (r *Report) describePeople(round *harmony.Round, known []*harmony.Action) {
-	r.Warrants = addWarrants(r.Warrants, known, round.Participants())
 	var lastSeated chain.Time
 	for _, verdicts := range [][]Verdict{r.Verdicts, r.Uncounted} {
 		for i, v := range verdicts {

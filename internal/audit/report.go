@@ -43,10 +43,13 @@ type Report struct {
 	Warrants   []Warrant    `json:"warrants"`
 	PassedOver []PassedOver `json:"offers_passed_over"`
 	// Vouched says that trusted issuers vouch for every counted validator.
-	Vouched      bool         `json:"vouched"`
-	Attempt      Attempt      `json:"attempt"`
-	Others       []OtherRound `json:"other_rounds"`
-	SupersededBy *chain.CID   `json:"superseded_by,omitempty"`
+	Vouched bool         `json:"vouched"`
+	Attempt Attempt      `json:"attempt"`
+	Others  []OtherRound `json:"other_rounds"`
+	// ContextCut says that the warrants and other rounds reached a limit, so
+	// more may have been left out.
+	ContextCut   bool       `json:"context_cut"`
+	SupersededBy *chain.CID `json:"superseded_by,omitempty"`
 	// Rivals are the records of other panels for the same request.
 	Rivals []Rival `json:"other_records,omitempty"`
 
@@ -148,6 +151,7 @@ func newReport(round *harmony.Round, result *harmony.Result, context harmony.Con
 	for _, conflict := range round.Conflicts() {
 		r.Warrants = append(r.Warrants, Warrant{conflict, true})
 	}
+	r.Warrants = addWarrants(r.Warrants, context.Related, round.Participants(), &r.Request)
 	r.describeRun(round)
 	r.Uncounted = r.compared(round.Reveals())
 	r.Sealed = slices.DeleteFunc(round.Commitments(), func(c harmony.Sealed) bool {
@@ -163,7 +167,11 @@ func newReport(round *harmony.Round, result *harmony.Result, context harmony.Con
 		r.Status = Unfinished
 		r.Doubt = fault.Unavailable.Errorf("the round has no record yet: `valid round %s --wait` waits for one", r.Request)
 	}
-	if slices.ContainsFunc(r.Warrants, func(w Warrant) bool { return w.Offence == harmony.SeatedTwice }) {
+	// Anyone can sign two seats, and only the convener's may condemn the round.
+	seatedTwice := func(w Warrant) bool {
+		return w.InRound && w.Offence == harmony.SeatedTwice && w.Agent == round.Convener()
+	}
+	if slices.ContainsFunc(r.Warrants, seatedTwice) {
 		r.Doubt = fault.Tampered.Errorf("the convener seated twice, so it could choose between panels")
 	}
 	r.describePeople(round, context.Related)
@@ -173,6 +181,7 @@ func newReport(round *harmony.Round, result *harmony.Result, context harmony.Con
 		others[i] = other.Proof(nil)
 	}
 	r.Proof.Attach(context.Related, others)
+	r.ContextCut = r.Proof.Full() || r.listsAllThatANodeGives()
 	return r
 }
 
@@ -192,8 +201,10 @@ func (r *Report) describe(round *harmony.Round, result *harmony.Result, now chai
 		}
 	}
 	var cheats []chain.Agent
-	for _, c := range r.Warrants {
-		cheats = append(cheats, c.Agent)
+	for _, w := range r.Warrants {
+		if w.InRound {
+			cheats = append(cheats, w.Agent)
+		}
 	}
 	if len(cheats) > 0 && !round.HoldsWithout(result, cheats) {
 		r.Doubt = fault.Unavailable.Errorf("the outcome would not hold without the validators that misbehaved in this round")

@@ -21,6 +21,9 @@ const (
 	// Silent sealed a verdict, and let reveal_by pass without doing its part to open it.
 	Silent Part = "went silent"
 	NoShow Part = "sealed nothing in time"
+	// Uncited is nobody's fault on the evidence: it may have sealed late, or the
+	// others may have left it out.
+	Uncited Part = "sealed, but not cited by enough seats"
 )
 
 // A TrackRecord is what the evidence shows of one agent. It has no score, and
@@ -28,11 +31,12 @@ const (
 // majority, or that says FailedToReproduce, has done just as well.
 type TrackRecord struct {
 	Agent chain.Agent `json:"agent"`
-	// Seats is the sum of the five that follow.
+	// Seats is the sum of the six that follow.
 	Seats       int `json:"seats"`
 	Verdicts    int `json:"verdicts"`
 	Silences    int `json:"silences"`
 	NoShows     int `json:"no_shows"`
+	Uncited     int `json:"uncited"`
 	Abstentions int `json:"abstentions"`
 	InProgress  int `json:"in_progress"`
 	// Outcomes counts what its opened verdicts said, silent ones included.
@@ -60,7 +64,7 @@ type AgentRound struct {
 func NewTrackRecord(agent chain.Agent, warrants []*harmony.Action) TrackRecord {
 	return TrackRecord{
 		Agent: agent, Outcomes: map[harmony.Outcome]int{}, Credentials: []Credential{}, Rounds: []AgentRound{},
-		Warrants: addWarrants([]Warrant{}, warrants, []chain.Agent{agent}),
+		Warrants: addWarrants([]Warrant{}, warrants, []chain.Agent{agent}, nil),
 	}
 }
 
@@ -75,7 +79,7 @@ func (t *TrackRecord) Add(round *harmony.Round, now chain.Time) {
 			t.Contradicted += min(len(v.Contradictions), 1)
 		}
 	}
-	counter := map[Part]*int{Delivered: &t.Verdicts, Silent: &t.Silences, NoShow: &t.NoShows, GaveBack: &t.Abstentions, Working: &t.InProgress}
+	counter := map[Part]*int{Delivered: &t.Verdicts, Silent: &t.Silences, NoShow: &t.NoShows, Uncited: &t.Uncited, GaveBack: &t.Abstentions, Working: &t.InProgress}
 	if count := counter[entry.Part]; count != nil {
 		*count++
 		t.Seats++
@@ -101,8 +105,10 @@ func partIn(round *harmony.Round, agent chain.Agent, now chain.Time) Part {
 		return Unseated
 	case standing == harmony.Abstained:
 		return GaveBack
-	case standing == harmony.Seated && now > terms.CommitBy, round.TooLateToCount(agent):
+	case standing == harmony.Seated && now > terms.CommitBy:
 		return NoShow
+	case standing != harmony.Seated && round.TooLateToCount(agent):
+		return Uncited
 	case standing == harmony.Revealed:
 		return Delivered
 	case standing == harmony.Seated || now < terms.RevealBy:

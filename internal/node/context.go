@@ -37,7 +37,7 @@ func (n *Node) Proof(ctx context.Context, target chain.CID) ([]byte, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, contextTimeout)
 	defer cancel()
-	charges, requests, err := related(ctx, request, lookups)
+	listed, requests, err := related(ctx, request, lookups)
 	if err != nil {
 		return nil, err
 	}
@@ -49,10 +49,10 @@ func (n *Node) Proof(ctx context.Context, target chain.CID) ([]byte, error) {
 	})
 	for i, other := range requests {
 		if i >= len(others) || others[i] == nil {
-			charges = append(charges, other)
+			listed = append(listed, other)
 		}
 	}
-	proof.Attach(charges, slices.DeleteFunc(others, func(p *harmony.Proof) bool { return p == nil }))
+	proof.Attach(listed, slices.DeleteFunc(others, func(p *harmony.Proof) bool { return p == nil }))
 	return proof.Encode(), err
 }
 
@@ -101,17 +101,8 @@ func related(ctx context.Context, request *harmony.Action, lookups []lookup) (re
 			rest = append(rest, a)
 		}
 	}
-	distance := func(a *harmony.Action) int {
-		switch kin := harmony.Kin(request, a); {
-		case kin.SameWork() && kin.Researcher:
-			return 0
-		case kin.SameWork():
-			return 1
-		}
-		return 2
-	}
 	byRelevance := func(a, b *harmony.Action) int {
-		return cmp.Or(cmp.Compare(distance(a), distance(b)), cmp.Compare(b.Time, a.Time), a.CID.Compare(b.CID))
+		return cmp.Or(cmp.Compare(a.RelevanceTo(request), b.RelevanceTo(request)), cmp.Compare(b.Time, a.Time), a.CID.Compare(b.CID))
 	}
 	slices.SortFunc(rest, byRelevance)
 	slices.SortFunc(requests, byRelevance)

@@ -10,7 +10,7 @@ import (
 )
 
 // maxLatest bounds what is read of one basis for an audit.
-const maxLatest = 1000
+const maxLatest = harmony.MaxListed
 
 // stored returns an action that an index of the store names.
 func (n *Node) stored(c chain.CID) (*harmony.Action, error) {
