@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.org/valid/internal/api"
+	"example.org/valid/internal/audit"
 	"example.org/valid/internal/node"
 )
 
@@ -45,7 +46,7 @@ func printTrackRecord(p *page, t node.AgentView) {
 	p.line("  gave the seat back\t%d", t.Abstentions)
 	p.line("  in progress\t%d", t.InProgress)
 	if len(t.Outcomes) > 0 {
-		p.line("its verdicts\t%s", countOutcomes(t.Outcomes))
+		p.line("its verdicts\t%s", audit.Counts(t.Outcomes))
 		p.line("  against their own numbers\t%d", t.Contradicted)
 	}
 	p.line("warrants\t%d", len(t.Warrants))

@@ -2,9 +2,7 @@ package main
 
 import (
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	"example.org/valid/harmony"
 	"example.org/valid/internal/audit"
@@ -13,34 +11,6 @@ import (
 // maxListed keeps a list readable. --json has all of it.
 const maxListed = 20
 
-// attemptLine says, if this is one of several rounds for the same work, how the others ended.
-func attemptLine(r *audit.Report) string {
-	if r.Attempt.Of == 1 {
-		return ""
-	}
-	endings := map[string]int{}
-	for _, other := range r.Others {
-		if !other.SameWork() {
-			continue
-		}
-		if other.Record != nil {
-			endings[string(other.Outcome)]++
-		} else {
-			endings[string(other.Status)]++
-		}
-	}
-	return fmt.Sprintf("\nThis is round %d of %d for this deposit or claim. The others: %s.", r.Attempt.Number, r.Attempt.Of, countOutcomes(endings))
-}
-
-// countOutcomes returns "2 FailedToReproduce, 1 Reproduced".
-func countOutcomes[K ~string](counts map[K]int) string {
-	var parts []string
-	for _, key := range slices.Sorted(maps.Keys(counts)) {
-		parts = append(parts, fmt.Sprintf("%d %s", counts[key], key))
-	}
-	return strings.Join(parts, ", ")
-}
-
 func describeEnding(e audit.Ending) string {
 	switch {
 	case e.Status == audit.Partial:
@@ -48,7 +18,7 @@ func describeEnding(e audit.Ending) string {
 	case e.Record != nil:
 		return fmt.Sprintf("%s, %s", e.Outcome, e.Agreement)
 	case len(e.Opened) > 0:
-		return fmt.Sprintf("%s, with %s", e.Status, countOutcomes(e.Opened))
+		return fmt.Sprintf("%s, with %s", e.Status, audit.Counts(e.Opened))
 	}
 	return string(e.Status)
 }

@@ -1,10 +1,8 @@
 package main
 
 import (
-	"fmt"
 	"strings"
 
-	"example.org/valid/harmony"
 	"example.org/valid/internal/audit"
 )
 
@@ -38,7 +36,7 @@ func printLayers(p *page, r *audit.Report) {
 	if run.Value != nil {
 		p.line("  value\t%v%s", *run.Value, either(run.PassesBar, ", which clears the bar", ", which MISSES the bar"))
 	}
-	p.line("  samples\t%s", samples(&run.Run))
+	p.line("  samples\t%s", run.Samples())
 	p.line("  outputs root\t%s", run.Root)
 	p.line("  bundle hash\t%s (%s)", run.BundleHash, run.Format)
 	if r.Claim != nil {
@@ -50,45 +48,12 @@ func printLayers(p *page, r *audit.Report) {
 	}
 }
 
-func samples(run *harmony.Run) string {
-	if run.Completed == run.Total {
-		return fmt.Sprint(run.Completed)
-	}
-	return fmt.Sprintf("only %d of %d", run.Completed, run.Total)
-}
-
 // printComparison sets one verdict against the bar and the researcher's run.
 func printComparison(p *page, r *audit.Report, v audit.Verdict) {
-	var facts []string
-	if r.Claim != nil {
-		facts = append(facts, either(v.PassesBar, "clears the bar", "misses the bar", "no observed value"))
-	}
-	switch {
-	case v.Run != nil && v.SameRoot == nil:
-		facts = append(facts, fmt.Sprintf("outputs root %.16s (%s samples), not comparable", v.Run.Root, samples(&v.Run.Run)))
-	case v.Run != nil && !*v.SameRoot:
-		facts = append(facts, fmt.Sprintf("other outputs than the researcher (%s samples)", samples(&v.Run.Run)))
-	case r.Run != nil:
-		facts = append(facts, either(v.SameRoot, "same outputs as the researcher", "", "no bundle"))
-	}
-	if !r.Terms.ModelHash.IsZero() {
-		facts = append(facts, either(v.SameModel, "same model", "ANOTHER MODEL", "model not stated"))
-	}
-	if len(facts) > 0 {
+	if facts := r.Compared(v); len(facts) > 0 {
 		p.line("      %s", strings.Join(facts, "; "))
 	}
 	for _, contradiction := range v.Contradictions {
 		p.line("      CONTRADICTED: %s", contradiction)
 	}
-}
-
-// either words a finding that is true, false, or unknown.
-func either(finding *bool, yes, no string, unknown ...string) string {
-	switch {
-	case finding == nil:
-		return strings.Join(unknown, "")
-	case *finding:
-		return yes
-	}
-	return no
 }

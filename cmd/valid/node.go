@@ -130,25 +130,8 @@ func printStatus(p *page, status node.Status) {
 		p.line("\nRounds:")
 	}
 	for _, round := range status.Rounds {
-		p.line("  %s\t%s\t%s", round.Request, round.Phase, duty(round))
+		p.line("  %s\t%s\t%s", round.Request, round.Phase, round.Duty())
 	}
-}
-
-// duty says what the node has still to do in a round.
-func duty(round node.Summary) string {
-	switch {
-	case round.Phase.Ended():
-		return "nothing is owed"
-	case round.Standing == harmony.Seated && (round.Phase == harmony.PhaseSeating || round.Phase == harmony.PhaseCommitting):
-		return fmt.Sprintf("seated: your verdict is due by %s", round.CommitBy)
-	case round.Standing == harmony.Seated:
-		return "seated, and it is too late for a verdict"
-	case round.Standing == harmony.Committed:
-		return "verdict sealed: keep this node up, and it reveals by itself"
-	case round.Standing == harmony.Outside:
-		return plural(round.FreeSeats, "seat") + " free"
-	}
-	return string(round.Standing)
 }
 
 func (c *cli) peersCommand() *cobra.Command {

@@ -8,6 +8,7 @@ import (
 	"text/tabwriter"
 	"unicode"
 
+	"example.org/valid/internal/audit"
 	"example.org/valid/internal/fault"
 )
 
@@ -89,10 +90,4 @@ func escape(s string) string {
 	return escaped.String()
 }
 
-// plural returns "1 peer" or "3 peers".
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
+var plural, either = audit.Plural, audit.Either

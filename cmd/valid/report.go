@@ -1,9 +1,7 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
-	"slices"
 	"strings"
 
 	"example.org/valid/harmony"
@@ -11,8 +9,7 @@ import (
 )
 
 func printReport(p *page, r *audit.Report) {
-	cut := either(&r.ContextCut, "\nThe list of warrants and other rounds reached its limit, so there may be more.", "")
-	p.line("%s%s%s\n", headline(r), attemptLine(r), cut)
+	p.line("%s\n", strings.Join(append([]string{headline(r)}, r.Caveats()...), "\n"))
 	if r.Record != nil {
 		p.line("record\t%s", r.Record)
 	}
@@ -46,68 +43,19 @@ func printReport(p *page, r *audit.Report) {
 
 // printAssurance keeps what the evidence proves apart from what it only states.
 func printAssurance(p *page, r *audit.Report) {
-	p.line("\nProved:")
-	if r.Claim != nil && r.Claim.Registration != nil {
-		p.line("  The claim was locked and signed before the request, and has not changed.")
-	} else if r.Claim != nil {
-		p.line("  The claim has not changed since the request.")
+	indent := func(sentences []string) string {
+		return strings.ReplaceAll("\n"+strings.Join(sentences, "\n"), "\n", "\n  ")
 	}
-	if r.Run != nil {
-		p.line("  The researcher's bundle was fixed before any verdict. Whoever holds its\n  samples can be challenged on them: `valid bundle challenge`.")
-	}
-	p.line(`  Every action is signed by its author, for this request and network.
-  Each verdict, with its numbers, is the one that its validator sealed.
-  The record follows from these verdicts, and most seats' closes cite each.
-  So each was sealed before any honest seat revealed, unless somebody signed
-  two conflicting actions.`)
-	if r.Vouched {
-		p.line("  An issuer that you trust vouches for each validator.")
-	}
-	p.line(`Not proved:
-  That this is all the evidence. Peers may hold a warrant, a revocation or
-  another round for this work.`)
-	switch {
-	case r.Vouched:
-	case slices.ContainsFunc(r.Verdicts, func(v audit.Verdict) bool { return v.Credential != nil }):
-		p.line("  Who the keys are. They could all be one person, the researcher included,\n  since anyone can issue a credential. --trust ISSUER takes an issuer's word.")
-	default:
-		p.line("  Who the keys are. They could all be one person, the researcher included.\n  Nobody vouches for them.")
-	}
-	p.line(`  That the validators ran anything, or did not talk to each other.
-  The dates, and whatever the request and the verdicts say in words.`)
-	if beacon := r.Network.Beacon; beacon != nil && !bytes.Equal(beacon.PublicKey, harmony.Quicknet().PublicKey) {
-		p.line("  That nobody read the escrows early. This network's beacon is not drand's\n  quicknet, and whoever runs it can.")
-	}
-	if r.Claim != nil {
-		p.line("  That the researcher had seen no result before locking the claim.")
-	}
+	p.line("\nProved:%s\nNot proved:%s", indent(r.Proved()), indent(r.NotProved()))
 }
 
 func headline(r *audit.Report) string {
-	seats := r.Terms.Validators
 	if r.Record == nil {
-		return fmt.Sprintf("No record: the round is %s, with %d of %d seats taken, %d sealed and %d opened.",
-			r.Status, r.Seats, seats, r.Commitments, len(r.Uncounted))
+		return r.Finding()
 	}
-	text := fmt.Sprintf("%s, %s: %d of %d seats reproduced the work.", r.Outcome, r.Agreement, r.Tally.Reproduced, seats)
+	text := fmt.Sprintf("%s, %s: %s", r.Outcome, r.Agreement, r.Finding())
 	if r.Doubt != nil {
-		text = "Not to be relied on: " + r.Doubt.Error() + ".\nThe record says " + text
-	}
-	if r.Tie {
-		text += "\nThe vote was tied, and a tie goes to the less favourable outcome."
-	}
-	if r.Status == audit.Partial {
-		text += fmt.Sprintf("\nThe record is partial: it lacks %s, which could not change the outcome.", plural(seats-len(r.Verdicts), "verdict"))
-	}
-	if len(r.Warrants) > 0 {
-		text += fmt.Sprintf("\nIts participants have %s against them, listed below.", plural(len(r.Warrants), "warrant"))
-	}
-	contradicted := 0
-	for _, v := range r.Verdicts {
-		contradicted += min(len(v.Contradictions), 1)
-	}
-	if contradicted > 0 {
-		text += fmt.Sprintf("\nIn %s the validator's own numbers contradict it.", plural(contradicted, "verdict"))
+		return "Not to be relied on: " + r.Doubt.Error() + ".\nThe record says " + text
 	}
 	return text
 }

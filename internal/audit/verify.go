@@ -24,7 +24,12 @@ func File(proof []byte, now chain.Time) (*Report, error) {
 	case err != nil:
 		return nil, fault.Invalid.Wrap(err)
 	}
-	return newReport(v.Round, v.Result, v.Context, now), nil
+	return Of(v, now), nil
+}
+
+// Of reports on a proof that has been verified.
+func Of(v *harmony.Verified, now chain.Time) *Report {
+	return newReport(v.Round, v.Result, v.Context, now)
 }
 
 // Ask reports on a record or request from the union of what the sources say.

@@ -2,6 +2,7 @@ package node
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"example.org/valid/chain"
 	"example.org/valid/dht"
 	"example.org/valid/harmony"
+	"example.org/valid/internal/audit"
 	"example.org/valid/p2p"
 )
 
@@ -111,4 +113,21 @@ func (n *Node) Status() (Status, error) {
 	}
 	slices.SortStableFunc(status.Rounds, func(a, b Summary) int { return cmp.Compare(a.CommitBy, b.CommitBy) })
 	return status, nil
+}
+
+// Duty says what the node has still to do in a round.
+func (s Summary) Duty() string {
+	switch {
+	case s.Phase.Ended():
+		return "nothing is owed"
+	case s.Standing == harmony.Seated && (s.Phase == harmony.PhaseSeating || s.Phase == harmony.PhaseCommitting):
+		return fmt.Sprintf("seated: your verdict is due by %s", s.CommitBy)
+	case s.Standing == harmony.Seated:
+		return "seated, and it is too late for a verdict"
+	case s.Standing == harmony.Committed:
+		return "verdict sealed: keep this node up, and it reveals by itself"
+	case s.Standing == harmony.Outside:
+		return audit.Plural(s.FreeSeats, "seat") + " free"
+	}
+	return string(s.Standing)
 }
