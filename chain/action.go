@@ -90,7 +90,7 @@ func Decode(data []byte) (*Action, error) {
 		return nil, fmt.Errorf("an action of %d bytes is over the limit of %d", len(data), MaxActionSize)
 	}
 	var e encodedAction
-	if err := canon.Unmarshal(data, &e); err != nil {
+	if err := canon.UnmarshalShared(data, &e); err != nil {
 		return nil, fmt.Errorf("not an action: %w", err)
 	}
 	if err := e.check(); err != nil {

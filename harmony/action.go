@@ -113,7 +113,7 @@ func (n *Rules) Read(signed *chain.Action) (*Action, error) {
 }
 
 func (n *Rules) decode(a *Action) (err error) {
-	if err := canon.Unmarshal(a.Entry, a.Body); err != nil {
+	if err := canon.UnmarshalShared(a.Entry, a.Body); err != nil {
 		return err
 	}
 	if err := a.Body.check(); err != nil {

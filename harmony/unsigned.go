@@ -47,7 +47,7 @@ func open(data []byte, signed func([]byte) (*chain.Action, error)) (*chain.Actio
 		return nil, fmt.Errorf("a pulse or warrant of %d bytes is over the limit of %d", len(data), maxUnsignedSize)
 	}
 	var u unsigned
-	if err := canon.Unmarshal(data, &u); err != nil {
+	if err := canon.UnmarshalShared(data, &u); err != nil {
 		return nil, fmt.Errorf("not a pulse or warrant: %w", err)
 	}
 	if u.Version != chain.Version {

@@ -26,6 +26,11 @@ var refused = map[string]struct{ input, reason string }{
 	"trailing byte":        {"\x81\xa1n\x01\x00", "follow the value"},
 	"overlong integer":     {"\x81\xa1n\xcc\x01", "not canonical"},
 	"overflowing integer":  {"\x81\xa1n\xcd\x01\x2c", "not canonical"},
+	"overlong map":         {"\xde\x00\x01\xa1n\x01", "not canonical"},
+	"overlong key":         {"\x81\xd9\x01n\x01", "not canonical"},
+	"overlong text":        {"\x82\xa1n\x01\xa1t\xd9\x01a", "not canonical"},
+	"overlong bytes":       {"\x82\xa1n\x01\xa1d\xc5\x00\x01a", "not canonical"},
+	"overlong array":       {"\x82\xa1n\x01\xa1i\xdc\x00\x01\x81\xa1n\x01", "not canonical"},
 	"negative integer":     {"\x81\xa1n\xff", "not allowed"},
 	"2^63":                 {"\x81\xa1n\xcf\x80\x00\x00\x00\x00\x00\x00\x00", "2^63 or more"},
 	"repeated key":         {"\x82\xa1n\x01\xa1n\x02", "not canonical"},
@@ -81,7 +86,7 @@ func FuzzUnmarshal(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		var v sample
-		if canon.Unmarshal(data, &v) == nil && !bytes.Equal(canon.Marshal(&v), data) {
+		if canon.Unmarshal(data, &v) == nil && !bytes.Equal(byLibrary(&v), data) {
 			t.Fatalf("%x is a second encoding of %+v", data, v)
 		}
 	})

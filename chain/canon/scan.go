@@ -19,7 +19,7 @@ const (
 var errTruncated = errors.New("a length runs past the end of the input")
 
 // scan checks, without allocating, that data is one value whose lengths are
-// all true. The library's decoder believes them, and recurses without limit.
+// all true. The decoder believes them, and recurses without limit.
 func scan(data []byte) error {
 	s := scanner{rest: data}
 	if err := s.value(0); err != nil {
