@@ -16,6 +16,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/drand/kyber"
 	bls12381 "github.com/drand/kyber-bls12381"
@@ -55,13 +56,25 @@ func identity(round uint64) []byte {
 	return digest[:]
 }
 
+// lastKey spares each lock a square root and a subgroup check. A node has one beacon.
+var lastKey atomic.Pointer[parsedKey]
+
+type parsedKey struct {
+	encoded string
+	point   kyber.Point
+}
+
 // parseKey gives a point of the caller's own, since pairing modifies it.
 func parseKey(publicKey []byte) (kyber.Point, error) {
+	if last := lastKey.Load(); last != nil && last.encoded == string(publicKey) {
+		return last.point.Clone(), nil
+	}
 	key := suite.G2().Point()
 	// Anyone could sign for the point at infinity.
 	if err := key.UnmarshalBinary(publicKey); err != nil || key.Equal(suite.G2().Point().Null()) {
 		return nil, errors.New("the beacon's public key is not a point of BLS12-381's G2")
 	}
+	lastKey.Store(&parsedKey{string(publicKey), key.Clone()})
 	return key, nil
 }
 
@@ -94,7 +107,7 @@ func Lock(publicKey []byte, round uint64, secret []byte) ([]byte, error) {
 	}
 	var key [keySize]byte
 	rand.Read(key[:])
-	wrapped, err := ibe.EncryptCCAonG2(suite, beacon, identity(round), key[:])
+	wrapped, err := ibe.EncryptCCAonG2(lazySuite{suite}, beacon, identity(round), key[:])
 	if err != nil {
 		return nil, err
 	}
