@@ -15,7 +15,8 @@ type Filing struct {
 }
 
 func basis(kind string, subject []byte) chain.Hash {
-	return sha256.Sum256(append([]byte("valid/basis/"+kind+"\x00"), subject...))
+	name := append(make([]byte, 0, 64), "valid/basis/"...)
+	return sha256.Sum256(append(append(append(name, kind...), 0), subject...))
 }
 
 // RoundBasis names a request and every action of its round. An action is
@@ -57,7 +58,7 @@ func (a *Action) RoundFiling() Filing { return Filing{RoundBasis(a.Round), a.ran
 // Listings are the action's filings apart from its round. Their holders need
 // not hold the round.
 func (a *Action) Listings() []Filing {
-	var filings []Filing
+	filings := make([]Filing, 0, 2) // most have a place on a chain, and Filings adds one in a round
 	if a.Signed() {
 		filings = append(filings, Filing{AgentBasis(a.Author), a.Seq})
 	}

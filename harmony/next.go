@@ -79,7 +79,7 @@ func (r *Round) vacancies() []*Seat {
 			continue
 		}
 		vacancy := &Seat{Request: r.request.CID, Index: index}
-		if last := r.lastGrant(index); last != nil {
+		if last := r.lastGrants[index]; last != nil {
 			vacancy.Replaces, vacancy.Abstention = last.CID, r.signedBy(last.holder, KindAbstention).CID
 		} else if index < len(r.terms.Panel) {
 			continue
@@ -87,17 +87,6 @@ func (r *Round) vacancies() []*Seat {
 		vacancies = append(vacancies, vacancy)
 	}
 	return vacancies
-}
-
-func (r *Round) lastGrant(index int) (last *evidence) {
-	for _, grants := range r.grants {
-		for _, grant := range grants {
-			if grant.seat == index && (last == nil || evidenceByRank(grant, last) > 0) {
-				last = grant
-			}
-		}
-	}
-	return last
 }
 
 // Candidates returns, if me convenes, the eligible offers that have waited

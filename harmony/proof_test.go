@@ -117,17 +117,3 @@ func FuzzEntry(f *testing.F) {
 		}
 	})
 }
-
-func BenchmarkVerify(b *testing.B) {
-	for _, seats := range []int{3, 64} {
-		s, _ := play(b, votes(seats, R)...)
-		proof := s.Proof()
-		file := proof.Encode()
-		b.Run(fmt.Sprint("seats=", seats), func(b *testing.B) {
-			for b.Loop() {
-				_, err := harmony.Verify(file, late)
-				must(b, err)
-			}
-		})
-	}
-}

@@ -117,7 +117,8 @@ func agreement(outcome Outcome, reproduced, seats int) Agreement {
 	return Divergent
 }
 
-// A Result is a record with the verdicts that it was derived from.
+// A Result is a record with the verdicts that it was derived from. It must not
+// be modified.
 type Result struct {
 	Record *Record
 	// Bytes is the record as it is stored, and CID names it.

@@ -24,11 +24,11 @@ func (r *Round) Results(now chain.Time) []*Result {
 		return nil
 	}
 	var candidates []*Result
-	for _, c := range r.counts() {
+	for panel, c := range r.counts() {
 		if !c.exhausted && r.clock(now) < r.terms.RevealBy {
 			continue
 		}
-		if result := r.derive(c.verdicts); result != nil {
+		if result := r.resultOf(panel); result != nil {
 			candidates = append(candidates, result)
 		}
 	}
@@ -40,6 +40,16 @@ func (r *Round) Results(now chain.Time) []*Result {
 		}
 	}
 	return results
+}
+
+// resultOf returns the record of all of one panel's verdicts, or nil.
+func (r *Round) resultOf(panel int) *Result {
+	result, known := r.derived[panel]
+	if !known {
+		result = r.derive(r.counts()[panel].verdicts)
+		r.derived[panel] = result
+	}
+	return result
 }
 
 // Fullest returns the first of Results, or nil.

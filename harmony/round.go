@@ -48,8 +48,12 @@ type Round struct {
 	conflicts  []Conflict
 	// grants lists, for each key that was ever seated, the actions that did it.
 	grants map[chain.Agent][]*evidence
-	// counted keeps what counts returns until the evidence grows.
+	// lastGrants has the grant of each seat that ranks highest, or nil.
+	lastGrants []*evidence
+	// These keep what counts, holders and resultOf return until the evidence grows.
 	counted []count
+	seated  []*evidence
+	derived map[int]*Result
 }
 
 // evidence is a valid action with what checking it has established.
@@ -107,6 +111,8 @@ func (n *Rules) NewRound(request *Action) (*Round, error) {
 		bySlot:     map[slot][]*evidence{},
 		byPosition: map[position][]*evidence{},
 		grants:     map[chain.Agent][]*evidence{},
+		lastGrants: make([]*evidence, terms.Validators),
+		derived:    map[int]*Result{},
 	}
 	r.keep(&evidence{Action: request, seat: noSeat})
 	return r, nil
@@ -214,13 +220,17 @@ func (r *Round) waiting() (offers []*evidence) {
 
 func (r *Round) keep(e *evidence) {
 	r.findConflicts(e)
-	r.held[e.CID], r.counted = e, nil
+	r.held[e.CID], r.counted, r.seated = e, nil, nil
+	clear(r.derived)
 	at := position{e.Author, e.Seq}
 	r.byPosition[at] = append(r.byPosition[at], e)
 	r.byKind[e.Kind] = append(r.byKind[e.Kind], e)
 	r.bySlot[e.slot()] = append(r.bySlot[e.slot()], e)
 	if !e.holder.IsZero() {
 		r.grants[e.holder] = append(r.grants[e.holder], e)
+		if last := r.lastGrants[e.seat]; last == nil || evidenceByRank(e, last) > 0 {
+			r.lastGrants[e.seat] = e
+		}
 	}
 	r.openEscrows(e)
 }

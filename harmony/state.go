@@ -44,8 +44,12 @@ func (r *Round) Phase(now chain.Time) Phase {
 	return PhaseCommitting
 }
 
-// holders returns the grant under which each seat is held, or nil.
+// holders returns the grant under which each seat is held, or nil. Callers
+// must not modify them.
 func (r *Round) holders() []*evidence {
+	if r.seated != nil {
+		return r.seated
+	}
 	holders := make([]*evidence, r.terms.Validators)
 	for holder, grants := range r.grants {
 		if r.hasLeft(holder) {
@@ -57,6 +61,7 @@ func (r *Round) holders() []*evidence {
 			}
 		}
 	}
+	r.seated = holders
 	return holders
 }
 

@@ -15,9 +15,10 @@ func (r *Round) judge(a *Action, staged map[chain.CID]*evidence) (*evidence, err
 	if a.Round != r.request.CID {
 		return nil, fmt.Errorf("%s %s belongs to another round", a.Kind, a.CID)
 	}
-	var refs []*evidence
+	named := a.Body.refs()
+	refs := make([]*evidence, 0, len(named))
 	var missing []chain.CID
-	for _, c := range a.Body.refs() {
+	for _, c := range named {
 		ref := r.held[c]
 		if ref == nil {
 			ref = staged[c]
