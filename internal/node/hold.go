@@ -200,7 +200,7 @@ func (n *Node) keep(a *harmony.Action, filings ...harmony.Filing) store.Value {
 }
 
 func valueOf(a *harmony.Action, filings ...harmony.Filing) store.Value {
-	return store.Value{CID: a.CID, Data: a.Bytes, Author: a.Author, Filings: filings}
+	return store.Value{CID: a.CID, Data: a.Bytes, Author: a.Author, Filings: filings, Card: store.CardOf(a, "")}
 }
 
 // toPlace is valueOf for an action that this node is to place.

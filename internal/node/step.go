@@ -250,7 +250,7 @@ func (s *step) recordValues(result *harmony.Result, place bool) []store.Value {
 	if s.Involves(s.me) {
 		s.node.log.Info("derived a record", "request", s.request, "record", result.CID, "status", result.Record.Status)
 	}
-	return []store.Value{{CID: result.CID, Data: result.Bytes, IsRecord: true, Outgoing: place}}
+	return []store.Value{{CID: result.CID, Data: result.Bytes, IsRecord: true, Card: store.CardOf(s.Request(), result.Record.Outcome), Outgoing: place}}
 }
 
 func (s *step) send() {

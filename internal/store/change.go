@@ -38,6 +38,8 @@ type Value struct {
 	Private []harmony.Filing
 	// IsRecord lists the value among the records of the change's request.
 	IsRecord bool
+	// Card lists a request or a record in the catalogue.
+	Card *Card
 	// Outgoing puts the value in the outbox, to be placed under its filings.
 	Outgoing bool
 }
@@ -104,6 +106,9 @@ func (w *writer) keep(v Value) {
 	// Its slot is quicker to look up than the value, and is there whenever that is.
 	if !w.kept[v.CID] && w.setOnce(own, number(0)) {
 		w.set(key(valueKey, v.CID[:]), v.Data)
+		if v.Card != nil {
+			w.set(v.Card.key(), nil)
+		}
 		w.kept[v.CID] = true
 		w.grown[v.Author] += uint64(len(v.Data)) + indexSize
 	}

@@ -36,6 +36,7 @@ var entryChecks = map[byte]struct {
 	outboxKey:     {8, (*checker).checkOutgoing},
 	sealKey:       {cidSize, (*checker).checkSeal},
 	recordKey:     {2 * cidSize, (*checker).checkRecordListing},
+	cardKey:       {shelfSize + positionSize, (*checker).checkCard},
 	followKey:     {cidSize, (*checker).checkFollowed},
 	submissionKey: {hashSize, (*checker).checkSubmission},
 	usageKey:      {len(chain.Agent{}), (*checker).checkUsage},
@@ -77,6 +78,10 @@ func (c *checker) checkContent(cid chain.CID, data []byte) (author chain.Agent, 
 		record, err := harmony.DecodeRecord(data)
 		if err == nil {
 			err = c.expect(key(recordKey, record.Request[:], cid[:]), "it is not listed among its round's records")
+			// A request that cannot be read is reported in its own right.
+			if request, _ := c.action(record.Request); request != nil {
+				err = errors.Join(err, c.expectCard(request, record.Outcome))
+			}
 		}
 		return author, errors.Join(listed, err)
 	}
@@ -87,7 +92,7 @@ func (c *checker) checkContent(cid chain.CID, data []byte) (author chain.Agent, 
 	if a.Author == c.agent {
 		err = c.checkOwn(a)
 	}
-	return a.Author, errors.Join(listed, err)
+	return a.Author, errors.Join(listed, err, c.expectCard(a, ""))
 }
 
 // checkOwn looks for what keeps the node from forking its chain or losing a verdict.

@@ -35,7 +35,7 @@ func newSample(t *testing.T) sample {
 	s.commitment = script.Actions[len(script.Actions)-1]
 	change := Change{Request: s.request.CID, Seal: &s.seal, Follow: true, Submission: chain.Hash{1}}
 	for _, a := range script.Actions {
-		change.Values = append(change.Values, Value{CID: a.CID, Data: a.Bytes, Author: a.Author, Filings: a.Filings(), Outgoing: true})
+		change.Values = append(change.Values, Value{CID: a.CID, Data: a.Bytes, Author: a.Author, Filings: a.Filings(), Card: CardOf(a, ""), Outgoing: true})
 	}
 	var err error
 	s.Store, err = Open(s.dir, quiet)
@@ -57,6 +57,8 @@ func TestCheckNamesEachKindOfDamage(t *testing.T) {
 		"missing from this node's":  func(s sample) { s.drop(under(harmony.AgentBasis(s.commitment.Author), number(1), s.commitment.CID[:])) },
 		"does not belong there":     func(s sample) { s.set(under(basis, number(0), s.request.CID[:]), append(number(1), basis[:]...)) },
 		"what it sealed is missing": func(s sample) { s.drop(key(sealKey, s.request.CID[:])) },
+		"not in the catalogue":      func(s sample) { s.drop(CardOf(s.request, "").key()) },
+		"the catalogue's entry":     func(s sample) { s.set(CardOf(s.request, harmony.Reproduced).key(), nil) },
 		"an outbox entry":           func(s sample) { s.set(key(outboxKey, number(1)), []byte("short")) },
 		"among the records":         func(s sample) { s.set(key(recordKey, s.request.CID[:], s.commitment.CID[:]), nil) },
 		"the followed round":        func(s sample) { s.set(key(followKey, s.commitment.CID[:]), nil) },

@@ -19,6 +19,7 @@ const (
 	outboxKey     = 'o' // ticket → CID, bases
 	sealKey       = 's' // request → this node's opening
 	recordKey     = 'r' // request, record → nothing
+	cardKey       = 'c' // shelf, date, request → nothing
 	followKey     = 'w' // request → nothing, while the node has a part to play
 	submissionKey = 'u' // a submission's fingerprint → request
 	usageKey      = 'a' // agent → the bytes that its actions take

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cockroachdb/pebble/v2"
-
 	"example.org/valid/chain"
 	"example.org/valid/chain/canon"
 	"example.org/valid/dht"
@@ -85,15 +83,11 @@ func position(key []byte) dht.Position {
 // Latest returns up to limit CIDs under basis with a rank from start to below
 // end, the highest first.
 func (s *Store) Latest(basis chain.Hash, start, end uint64, limit int) (cids []chain.CID, err error) {
-	prefix := under(basis)
-	it, err := s.db.NewIter(&pebble.IterOptions{LowerBound: under(basis, number(start)), UpperBound: under(basis, number(end))})
-	if err != nil {
-		return nil, err
+	positions, err := s.backward(under(basis), start, dht.Position{Rank: end}, limit)
+	for _, at := range positions {
+		cids = append(cids, at.CID)
 	}
-	for more := it.Last(); more && len(cids) < limit; more = it.Prev() {
-		cids = append(cids, position(it.Key()[len(prefix):]).CID)
-	}
-	return cids, it.Close()
+	return cids, err
 }
 
 // Arrivals returns the values under basis in the order that they were filed.

@@ -104,9 +104,9 @@ func (a *archivist) nextRound() (change store.Change, record chain.CID) {
 		v.Close(panel...).Reveal(v)
 	}
 	result := s.Round().Fullest(s.Now)
-	change = store.Change{Request: s.Request.CID, Values: []store.Value{{CID: result.CID, Data: result.Bytes, IsRecord: true}}}
+	change = store.Change{Request: s.Request.CID, Values: []store.Value{{CID: result.CID, Data: result.Bytes, IsRecord: true, Card: store.CardOf(s.Request, result.Record.Outcome)}}}
 	for _, action := range s.Actions {
-		change.Values = append(change.Values, store.Value{CID: action.CID, Data: action.Bytes, Author: action.Author, Filings: action.Filings()})
+		change.Values = append(change.Values, store.Value{CID: action.CID, Data: action.Bytes, Author: action.Author, Filings: action.Filings(), Card: store.CardOf(action, "")})
 	}
 	return change, result.CID
 }
