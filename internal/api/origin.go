@@ -21,10 +21,10 @@ func forAnyOrigin(next http.Handler) http.Handler {
 	}).Handler(next)
 }
 
-// forNoOtherOrigin keeps the pages that the owner visits away from next. They
+// ForNoOtherOrigin keeps the pages that the owner visits away from next. They
 // could otherwise post to it blindly, or read it under a name of their own that
 // they have pointed at loopback.
-func forNoOtherOrigin(next http.Handler) http.Handler {
+func ForNoOtherOrigin(next http.Handler) http.Handler {
 	crossOrigin := http.NewCrossOriginProtection()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		local, _ := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)

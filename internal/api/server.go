@@ -77,7 +77,7 @@ func (s *Server) Owner() http.Handler {
 	s.addCredentials(api, owner)
 	s.addValidation(api, owner)
 	s.addStore(api, owner)
-	return forNoOtherOrigin(uncached(mux))
+	return ForNoOtherOrigin(uncached(mux))
 }
 
 // Gateway returns the part that needs no token. It accepts none either. Serve
