@@ -162,7 +162,7 @@ func call[T any](ctx context.Context, c *Client, path string, query url.Values, 
 }
 
 // do posts body if there is one, and otherwise gets.
-func (c *Client) do(ctx context.Context, path string, query url.Values, body any) ([]byte, error) {
+func (c *Client) do(ctx context.Context, path string, query url.Values, body any) (answer []byte, err error) {
 	// The node is given the deadline, and a moment more to say what it was
 	// still waiting for.
 	wait := maxWait
@@ -177,37 +177,53 @@ func (c *Client) do(ctx context.Context, path string, query url.Values, body any
 		}
 	})()
 
-	req, err := c.newRequest(callCtx, path+"?timeout="+wait.Round(time.Millisecond).String()+"&"+query.Encode(), body)
+	method, content := http.MethodGet, []byte(nil)
+	if body != nil {
+		method = http.MethodPost
+		if content, err = json.Marshal(body); err != nil {
+			return nil, fault.Invalid.Wrap(err)
+		}
+	}
+	path += "?timeout=" + wait.Round(time.Millisecond).String() + "&" + query.Encode()
+	err = c.exchange(callCtx, method, path, content, func(body io.Reader) (err error) {
+		if answer, err = io.ReadAll(body); err != nil {
+			return unanswered(err)
+		}
+		return nil
+	})
+	return answer, err
+}
+
+// stream is for an answer that takes as long as ctx allows. It sends no body,
+// since the server notices that a caller has gone only once none is left to read.
+func (c *Client) stream(ctx context.Context, method, path string, read func(io.Reader) error) error {
+	return c.exchange(ctx, method, path, nil, read)
+}
+
+// exchange makes one call, and passes a successful answer to read.
+func (c *Client) exchange(ctx context.Context, method, path string, body []byte, read func(io.Reader) error) error {
+	req, err := http.NewRequestWithContext(ctx, method, c.URL+path, bytes.NewReader(body))
 	if err != nil {
-		return nil, fault.Invalid.Wrap(err)
+		return fault.Invalid.Wrap(err)
+	}
+	if method == http.MethodPost {
+		req.Header.Set("Content-Type", "application/json")
+		if c.Token != "" {
+			req.Header.Set("Authorization", "Bearer "+c.Token)
+		}
 	}
 	resp, err := cmp.Or(c.HTTP, direct).Do(req)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w; `valid status` says whether it is running", ErrNoAnswer, errors.Unwrap(err))
+		return unanswered(errors.Unwrap(err))
 	}
 	defer func() { _ = resp.Body.Close() }()
-	data, err := io.ReadAll(resp.Body)
-	if err != nil || resp.StatusCode == http.StatusOK {
-		return data, err
+	if resp.StatusCode != http.StatusOK {
+		data, _ := io.ReadAll(io.LimitReader(resp.Body, maxBodySize)) // the status stands in for what is missing
+		return readProblem(resp.StatusCode, data)
 	}
-	return nil, readProblem(resp, data)
+	return read(resp.Body)
 }
 
-func (c *Client) newRequest(ctx context.Context, path string, body any) (*http.Request, error) {
-	if body == nil {
-		return http.NewRequestWithContext(ctx, http.MethodGet, c.URL+path, nil)
-	}
-	data, err := json.Marshal(body)
-	if err != nil {
-		return nil, err
-	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, c.URL+path, bytes.NewReader(data))
-	if err != nil {
-		return nil, err
-	}
-	req.Header.Set("Content-Type", "application/json")
-	if c.Token != "" {
-		req.Header.Set("Authorization", "Bearer "+c.Token)
-	}
-	return req, nil
+func unanswered(cause error) error {
+	return fmt.Errorf("%w: %w; `valid status` says whether it is running", ErrNoAnswer, cause)
 }

@@ -30,6 +30,10 @@ type FieldProblem struct {
 	Message  string `json:"message"`
 }
 
+func newProblem(status int, detail string) *Problem {
+	return &Problem{Status: status, Title: http.StatusText(status), Detail: detail}
+}
+
 func (p *Problem) Error() string {
 	message := p.Detail
 	for _, e := range p.Errors {
@@ -117,13 +121,13 @@ func refuse(w http.ResponseWriter, status int, detail string) {
 	w.Header().Set("Content-Type", "application/problem+json")
 	w.Header().Set("Cache-Control", "no-store")
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(Problem{Status: status, Title: http.StatusText(status), Detail: detail}) // the caller may have gone
+	_ = json.NewEncoder(w).Encode(newProblem(status, detail)) // the caller may have gone
 }
 
-func readProblem(resp *http.Response, data []byte) error {
-	p := &Problem{Detail: resp.Status}
+func readProblem(status int, data []byte) error {
+	p := newProblem(status, fmt.Sprint(status, " ", http.StatusText(status)))
 	_ = json.Unmarshal(data, p) // the status line stands in if it is not ours
-	switch p.Status = resp.StatusCode; {
+	switch p.Status = status; {
 	case p.Status == http.StatusNotFound:
 		return fault.NotFound.Wrap(p)
 	case p.Status < 500 && p.Status != http.StatusTooManyRequests:

@@ -87,6 +87,7 @@ func get(path, summary string) huma.Operation {
 
 func (s *Server) addReads(api huma.API) {
 	s.addHealth(api)
+	s.addEvents(api)
 	route(api, get("/status", "What the node is doing"), func(context.Context, *Patience) (node.Status, error) {
 		return s.node.Status()
 	})

@@ -3,8 +3,6 @@ package api
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -55,7 +53,7 @@ func (s *Server) checkpoint(api huma.API, ctx huma.Context) {
 
 // PackStore calls POST /checkpoint, and copies the stream to w.
 func (c *Client) PackStore(ctx context.Context, w io.Writer) error {
-	return c.stream(ctx, "/checkpoint", func(body io.Reader) error {
+	return c.stream(ctx, http.MethodPost, "/checkpoint", func(body io.Reader) error {
 		_, err := io.Copy(w, body)
 		return err
 	})
@@ -63,31 +61,11 @@ func (c *Client) PackStore(ctx context.Context, w io.Writer) error {
 
 // CheckStore calls POST /check_store.
 func (c *Client) CheckStore(ctx context.Context) (report store.Report, err error) {
-	err = c.stream(ctx, "/check_store", func(body io.Reader) error { return json.NewDecoder(body).Decode(&report) })
+	err = c.stream(ctx, http.MethodPost, "/check_store", func(body io.Reader) error { return json.NewDecoder(body).Decode(&report) })
 	return report, err
 }
 
 // KnownPeers calls POST /known_peers.
 func (c *Client) KnownPeers(ctx context.Context) ([]string, error) {
 	return call[[]string](ctx, c, "/known_peers", nil, struct{}{})
-}
-
-// stream posts to path, and waits for as long as ctx does.
-func (c *Client) stream(ctx context.Context, path string, read func(io.Reader) error) error {
-	req, err := c.newRequest(ctx, path, struct{}{})
-	if err != nil {
-		return err
-	}
-	// The server notices that a caller has gone only once no body is left to read.
-	req.Body, req.GetBody, req.ContentLength = nil, nil, 0
-	resp, err := direct.Do(req)
-	if err != nil {
-		return fmt.Errorf("the daemon did not answer: %w", errors.Unwrap(err))
-	}
-	defer func() { _ = resp.Body.Close() }()
-	if resp.StatusCode != http.StatusOK {
-		data, _ := io.ReadAll(resp.Body) // the status stands in for what is missing
-		return readProblem(resp, data)
-	}
-	return read(resp.Body)
 }

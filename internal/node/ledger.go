@@ -62,6 +62,7 @@ func (l ledger) Announced(data []byte) error {
 		return errors.New("only open requests are announced")
 	}
 	l.node.announced.Add(a.CID, a)
+	l.node.feeds.changed(a.CID)
 	return nil
 }
 

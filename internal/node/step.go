@@ -82,6 +82,7 @@ func (n *Node) write(r *round, change func(*step) error) (*step, error) {
 	if len(s.received)+len(s.signed) > 0 {
 		close(r.changed)
 		r.changed = make(chan struct{})
+		n.feeds.changed(r.request)
 	}
 	return s, err
 }

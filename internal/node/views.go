@@ -50,6 +50,10 @@ type RoundView struct {
 	Stale string `json:"stale,omitempty"`
 }
 
+func viewOf(r *round, result *harmony.Result) RoundView {
+	return RoundView{Summary: summarize(r, result), Seats: r.Holdings(), Commitments: r.Commitments(), Reveals: audit.Verdicts(r.Reveals())}
+}
+
 // Round returns the state of a request's round. With wait, it returns only once
 // the round has ended, or ctx has.
 func (n *Node) Round(ctx context.Context, target chain.CID, wait bool) (view RoundView, err error) {
@@ -67,10 +71,7 @@ func (n *Node) Round(ctx context.Context, target chain.CID, wait bool) (view Rou
 		}
 	}
 	err = n.show(f, func(f found, result *harmony.Result) error {
-		view = RoundView{
-			Summary: summarize(f.round, result),
-			Seats:   f.Holdings(), Commitments: f.Commitments(), Reveals: audit.Verdicts(f.Reveals()),
-		}
+		view = viewOf(f.round, result)
 		if f.stale != nil && !view.Phase.Ended() {
 			view.Stale = f.stale.Error()
 		}
