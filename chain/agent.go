@@ -35,7 +35,7 @@ func (a Agent) canSign() bool {
 // PeerID returns the binary form of the agent's libp2p peer ID.
 func (a Agent) PeerID() []byte { return append(bytes.Clone(peerIDHeader), a[:]...) }
 
-func (a Agent) String() string { return multihash.Multihash(a.PeerID()).B58String() }
+func (a Agent) String() string { return string(a.appendPeerID(nil)) }
 
 // IsZero reports whether the agent is unset.
 func (a Agent) IsZero() bool { return a == Agent{} }
@@ -44,7 +44,7 @@ func (a Agent) IsZero() bool { return a == Agent{} }
 func (a Agent) Compare(other Agent) int { return bytes.Compare(a[:], other[:]) }
 
 // MarshalText returns the peer ID.
-func (a Agent) MarshalText() ([]byte, error) { return []byte(a.String()), nil }
+func (a Agent) MarshalText() ([]byte, error) { return a.appendPeerID(nil), nil }
 
 // UnmarshalText reads a peer ID.
 func (a *Agent) UnmarshalText(text []byte) (err error) {

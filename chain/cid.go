@@ -3,6 +3,7 @@ package chain
 import (
 	"bytes"
 	"crypto/sha256"
+	"encoding/base32"
 	"fmt"
 
 	"github.com/ipfs/go-cid"
@@ -28,10 +29,15 @@ func ParseCID(s string) (CID, error) {
 
 var cidPrefix = cid.Prefix{Version: 1, Codec: cid.Raw, MhType: multihash.SHA2_256, MhLength: sha256.Size}
 
-func (c CID) String() string {
-	digest, _ := multihash.Encode(c[:], multihash.SHA2_256) // documented never to fail
-	return cid.NewCidV1(cid.Raw, digest).String()
+var lowerBase32 = base32.NewEncoding("abcdefghijklmnopqrstuvwxyz234567").WithPadding(base32.NoPadding)
+
+func (c CID) text() []byte {
+	binary := [4 + len(c)]byte{1, cid.Raw, multihash.SHA2_256, sha256.Size}
+	copy(binary[4:], c[:])
+	return lowerBase32.AppendEncode(append(make([]byte, 0, 64), 'b'), binary[:])
 }
+
+func (c CID) String() string { return string(c.text()) }
 
 // IsZero reports whether the CID is unset.
 func (c CID) IsZero() bool { return c == CID{} }
@@ -40,7 +46,7 @@ func (c CID) IsZero() bool { return c == CID{} }
 func (c CID) Compare(other CID) int { return bytes.Compare(c[:], other[:]) }
 
 // MarshalText returns the base32 form.
-func (c CID) MarshalText() ([]byte, error) { return []byte(c.String()), nil }
+func (c CID) MarshalText() ([]byte, error) { return c.text(), nil }
 
 // UnmarshalText reads what ParseCID reads.
 func (c *CID) UnmarshalText(text []byte) (err error) {

@@ -1,44 +1,58 @@
 package api
 
 import (
-	"context"
+	"encoding/json"
 	"net/http"
 	"strings"
 
-	"example.org/valid/harmony"
-	"example.org/valid/internal/node"
+	"example.org/valid/chain"
 )
 
-// uncached is the default, since nearly every answer can change: even a
-// complete round's proof gains warrants and related rounds.
-func uncached(next http.Handler) http.Handler {
+// Header values are shared between answers, and never changed.
+var (
+	noStore   = []string{"no-store"}
+	immutable = []string{"public, max-age=31536000, immutable"}
+	jsonType  = []string{"application/json"}
+	// A browser gets a page at a record's URL.
+	byAccept = []string{"Accept"}
+)
+
+// withCaching answers for a complete record that is held here and asked for by
+// its own CID, which is the one thing that never changes. It is also what a
+// cited record costs a gateway, so it bypasses the router. The rest goes to
+// next, uncached: a partial record gains a successor, and a request a record.
+func (s *Server) withCaching(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Cache-Control", "no-store")
-		next.ServeHTTP(w, r)
+		if r.URL.Path != "/record" || r.Method != http.MethodGet && r.Method != http.MethodHead || !s.serveCompleteRecord(w, r) {
+			w.Header()["Cache-Control"] = noStore
+			next.ServeHTTP(w, r)
+		}
 	})
 }
 
-type cacheableOutput struct {
-	Status       int
-	CacheControl string `header:"Cache-Control"`
-	ETag         string `header:"ETag" doc:"Only for a complete record that was asked for by its own CID."`
-	Body         any
-}
-
-// cacheableRecord marks the one answer that is fixed for good. A partial record
-// gains a successor, and a request may gain a fuller record.
-func (s *Server) cacheableRecord(ctx context.Context, in *recordInput) (*cacheableOutput, error) {
-	body, err := s.record(ctx, in)
-	out := &cacheableOutput{Status: http.StatusOK, CacheControl: "no-store", Body: body}
-	record, isRecord := body.(node.RecordView)
-	if asked, _ := in.parse(); err != nil || !isRecord || record.CID != asked || record.Status != harmony.PhaseComplete {
-		return out, err
+func (s *Server) serveCompleteRecord(w http.ResponseWriter, r *http.Request) (served bool) {
+	target, err := chain.ParseCID(r.URL.Query().Get("hash"))
+	if err != nil {
+		return false
+	}
+	record, held := s.node.CompleteRecord(target)
+	if !held {
+		return false
 	}
 	// The tag is weak, since a later version may add keys.
-	tag := `"` + record.CID.String() + `.json"`
-	out.CacheControl, out.ETag = "public, max-age=31536000, immutable", "W/"+tag
-	if in.IfNoneMatch == "*" || strings.Contains(in.IfNoneMatch, tag) {
-		out.Status = http.StatusNotModified
+	tag := `W/"` + target.String() + `.json"`
+	h := w.Header()
+	h["Cache-Control"], h["Etag"], h["Content-Type"] = immutable, []string{tag}, jsonType
+	h["Vary"] = append(byAccept[:1:1], h["Vary"]...)
+	if callerHas(r.Header.Get("If-None-Match"), tag) {
+		w.WriteHeader(http.StatusNotModified)
+		return true
 	}
-	return out, nil
+	_ = json.NewEncoder(w).Encode(&record) // the caller may have gone
+	return true
+}
+
+// callerHas compares an If-None-Match header with a tag, weakly as RFC 9110 asks.
+func callerHas(ifNoneMatch, tag string) bool {
+	return ifNoneMatch == "*" || strings.Contains(ifNoneMatch, strings.TrimPrefix(tag, "W/"))
 }

@@ -21,7 +21,9 @@ func documentReads(api huma.API) {
 	paths := api.OpenAPI().Paths
 	paths["/health"].Get.Responses["503"] = response("The node cannot do its work", "application/json", schemaOf[Health](api))
 	paths["/proof"].Get.Responses["200"].Content = map[string]*huma.MediaType{"application/octet-stream": {}}
-	paths["/record"].Get.Responses["304"] = &huma.Response{Description: "The record is the one in If-None-Match"}
+	for _, path := range []string{"/record", "/proof"} {
+		paths[path].Get.Responses["304"] = &huma.Response{Description: "The answer is the one in If-None-Match"}
+	}
 }
 
 func documentMetrics(api huma.API) {

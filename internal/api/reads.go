@@ -49,7 +49,12 @@ type Paging struct {
 type recordInput struct {
 	Target
 	Paging
-	IfNoneMatch string `header:"If-None-Match"`
+	IfNoneMatch string `header:"If-None-Match" doc:"The ETag of a complete record."`
+}
+
+type proofInput struct {
+	Target
+	IfNoneMatch string `header:"If-None-Match" doc:"The ETag of an earlier answer."`
 }
 
 type roundInput struct {
@@ -76,9 +81,12 @@ type agentInput struct {
 }
 
 type proofOutput struct {
-	ContentType string `header:"Content-Type"`
-	Disposition string `header:"Content-Disposition"`
-	Body        []byte
+	Status       int
+	CacheControl string `header:"Cache-Control"`
+	ETag         string `header:"ETag"`
+	ContentType  string `header:"Content-Type"`
+	Disposition  string `header:"Content-Disposition"`
+	Body         []byte
 }
 
 func get(path, summary string) huma.Operation {
@@ -107,7 +115,7 @@ func (s *Server) addReads(api huma.API) {
 	record := get("/record", "A HarmonyRecord; for a data hash in hex, every round for that deposit")
 	record.Responses = map[string]*huma.Response{"200": response("OK", "application/json",
 		&huma.Schema{OneOf: []*huma.Schema{schemaOf[node.RecordView](api), schemaOf[node.RoundList](api)}})}
-	register(api, record, s.cacheableRecord)
+	route(api, record, s.record)
 	documentReads(api)
 }
 
@@ -122,13 +130,21 @@ func (s *Server) record(ctx context.Context, in *recordInput) (any, error) {
 	return s.node.Record(ctx, target)
 }
 
-func (s *Server) proof(ctx context.Context, in *Target) (*proofOutput, error) {
+func (s *Server) proof(ctx context.Context, in *proofInput) (*proofOutput, error) {
 	target, err := in.parse()
 	if err != nil {
 		return nil, err
 	}
 	proof, err := s.node.Proof(ctx, target)
-	return &proofOutput{"application/octet-stream", `attachment; filename="` + target.String() + `.proof"`, proof}, err
+	// Even a complete round's proof gains warrants and related rounds, so a cache must ask each time.
+	out := &proofOutput{
+		Status: http.StatusOK, CacheControl: "no-cache", ETag: `"` + chain.Sum(proof).String() + `"`,
+		ContentType: "application/octet-stream", Disposition: `attachment; filename="` + target.String() + `.proof"`, Body: proof,
+	}
+	if callerHas(in.IfNoneMatch, out.ETag) {
+		out.Status, out.Body = http.StatusNotModified, nil
+	}
+	return out, err
 }
 
 func (s *Server) round(ctx context.Context, in *roundInput) (node.RoundView, error) {

@@ -77,7 +77,7 @@ func (s *Server) Owner() http.Handler {
 	s.addCredentials(api, owner)
 	s.addValidation(api, owner)
 	s.addStore(api, owner)
-	return ForNoOtherOrigin(uncached(mux))
+	return ForNoOtherOrigin(s.withCaching(mux))
 }
 
 // Gateway returns the part that needs no token. It accepts none either. Serve
@@ -89,7 +89,7 @@ func (s *Server) Gateway() http.Handler {
 		s.addSubmit(api, s.admit(api, "", true))
 		documentOpenSubmissions(api, false)
 	}
-	return uncached(mux)
+	return s.withCaching(mux)
 }
 
 // Public opens next, which may hold pages besides the Gateway, to strangers: to

@@ -88,13 +88,25 @@ type RecordView struct {
 	SupersededBy *chain.CID `json:"superseded_by,omitempty"`
 }
 
+// CompleteRecord returns the record that a CID names, if it is complete and on
+// this node's disk. A stored record was derived here, and nothing supersedes a
+// complete one, so no peer need be asked. Record explains any failure.
+func (n *Node) CompleteRecord(c chain.CID) (view RecordView, held bool) {
+	data, _ := n.store.Get(c)
+	if !harmony.IsRecord(data) {
+		return view, false
+	}
+	record, err := harmony.DecodeRecord(data)
+	if err != nil || record.Status != harmony.PhaseComplete || n.store.Sync() != nil {
+		return view, false
+	}
+	return RecordView{CID: c, Record: *record}, true
+}
+
 // Record returns a record, or the fullest record of a request.
 func (n *Node) Record(ctx context.Context, target chain.CID) (view RecordView, err error) {
-	// A stored record was derived here, and nothing supersedes a complete one.
-	if data, _ := n.store.Get(target); harmony.IsRecord(data) {
-		if record, err := harmony.DecodeRecord(data); err == nil && record.Status == harmony.PhaseComplete {
-			return RecordView{CID: target, Record: *record}, n.store.Sync()
-		}
+	if view, held := n.CompleteRecord(target); held {
+		return view, nil
 	}
 	err = n.read(ctx, target, unlessComplete, func(f found, result *harmony.Result) error {
 		if result == nil {
