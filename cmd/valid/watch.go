@@ -23,7 +23,7 @@ const (
 func (c *cli) watchCommand() *cobra.Command {
 	var w watch.Watcher
 	var fetch fetchFlags
-	every, maxRun := duration(10*time.Second), duration(6*time.Hour)
+	every, maxRun := duration(time.Minute), duration(6*time.Hour)
 	cmd := c.command(cobra.Command{
 		Use:   "watch --discipline D --researcher AGENT -- COMMAND…",
 		Short: "Validate, unattended, the requests that you say you accept",
@@ -79,7 +79,7 @@ key. Run it in a container.`,
 	flags.StringVar(&w.Mean, "mean", "", "with no metrics.json, the claim's metric is the mean of this sample `FIELD`")
 	flags.StringVar(&w.ModelFile, "model", "", "the model that you run, a `FILE`; requests that name another are passed over")
 	flags.Var(&maxRun, "max-run", "stop a fetch or a run that takes longer, and pass over a request that is due sooner")
-	flags.Var(&every, "every", "how often to look for requests")
+	flags.Var(&every, "every", "how often to look for requests that were not announced")
 	flags.BoolVar(&w.Once, "once", false, "do what is open now, and exit")
 	return cmd
 }

@@ -5,7 +5,10 @@ import (
 	"errors"
 	"time"
 
+	"example.org/valid/chain"
+	"example.org/valid/harmony"
 	"example.org/valid/internal/api"
+	"example.org/valid/internal/node"
 	"example.org/valid/internal/nodedir"
 )
 
@@ -29,6 +32,28 @@ func ask[T any](ctx context.Context, w *Watcher, call func(*api.Client, context.
 		}
 		if !pause(ctx, reconnectPause) {
 			return answer, err
+		}
+	}
+}
+
+func (w *Watcher) round(ctx context.Context, request chain.CID) (node.RoundView, error) {
+	return ask(ctx, w, func(c *api.Client, ctx context.Context) (node.RoundView, error) { return c.Round(ctx, request) })
+}
+
+// listen signals each event that may mean work. The next look finds what it misses.
+func (w *Watcher) listen(ctx context.Context, news chan<- struct{}) {
+	for more := true; more; more = pause(ctx, reconnectPause) {
+		client, err := api.Open(w.Dir)
+		if err != nil {
+			continue
+		}
+		for view, err := range client.Events(ctx, chain.CID{}) {
+			if err == nil && w.accepts(view.Summary) && (view.Phase == harmony.PhaseSeating || view.Standing == harmony.Seated) {
+				select {
+				case news <- struct{}{}:
+				default:
+				}
+			}
 		}
 	}
 }

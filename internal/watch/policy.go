@@ -18,8 +18,8 @@ type Policy struct {
 	AnyResearcher bool
 	// ModelHash is that of the one model that the command runs, if it has one.
 	ModelHash chain.Hash
-	// MaxRun is the longest that a run may take.
-	MaxRun time.Duration
+	// MaxRun is the longest that a run may take, and Patience a call to the daemon.
+	MaxRun, Patience time.Duration
 }
 
 // accepts leaves out a named researcher's relayed requests, which anyone may
@@ -37,15 +37,14 @@ func (p Policy) onlyDiscipline() string {
 	return ""
 }
 
-// checkUsable says why a seat taken now would give no verdict, allowing margin
-// for the calls before and after the run.
-func (p Policy) checkUsable(r node.Summary, margin time.Duration) error {
+// checkUsable says why a seat taken now would give no verdict.
+func (p Policy) checkUsable(r node.Summary) error {
 	switch {
 	case r.Claim == nil:
 		return errors.New("it has no PRML bar to judge a run by")
 	case !p.ModelHash.IsZero() && !r.ModelHash.IsZero() && p.ModelHash != r.ModelHash:
 		return errors.New("it names another model than --model")
-	case time.Until(r.CommitBy.UTC())-margin < p.MaxRun:
+	case time.Until(r.CommitBy.UTC()) < p.MaxRun+2*p.Patience:
 		return fmt.Errorf("it is due at %s, too soon for a --max-run of %s", r.CommitBy, p.MaxRun)
 	}
 	_, err := r.Claim.Read()

@@ -3,13 +3,16 @@
 package watch
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"log/slog"
+	"maps"
 	"os/exec"
+	"sync"
 	"time"
 
 	"example.org/valid/chain"
+	"example.org/valid/harmony"
 	"example.org/valid/internal/api"
 	"example.org/valid/internal/fault"
 	"example.org/valid/internal/node"
@@ -17,8 +20,12 @@ import (
 	"example.org/valid/internal/runner"
 )
 
-// retryAfter is how long a request rests when it failed before an offer was made.
-const retryAfter = 15 * time.Minute
+const (
+	// retryAfter is how long a request rests when it failed before an offer was made.
+	retryAfter = 15 * time.Minute
+	// maxOffers bounds the offers that wait for a convener, and so the seats that can come at once.
+	maxOffers = 8
+)
 
 // A Watcher validates through the daemon that serves Dir.
 type Watcher struct {
@@ -31,8 +38,8 @@ type Watcher struct {
 	Mean, ModelFile string
 	// Fetch has the limits on a deposit.
 	Fetch runner.Options
-	// Every is the pause between looks, and Patience the limit on one call.
-	Every, Patience time.Duration
+	// Every is the longest pause between looks.
+	Every time.Duration
 	// Once ends Run after one look.
 	Once bool
 	Log  *slog.Logger
@@ -49,57 +56,75 @@ type Tally struct {
 	GivenBack int `json:"given_back"`
 }
 
-// Run works until ctx ends, which is no error.
+// Run works until ctx ends, which is no error. It leaves no offer behind, since
+// nobody would be there to fill its seat.
 func (w *Watcher) Run(ctx context.Context) (Tally, error) {
-	err := w.run(ctx)
-	if ctx.Err() != nil {
-		err = nil
-	}
-	return w.tally, err
-}
-
-func (w *Watcher) run(ctx context.Context) error {
 	if _, err := exec.LookPath(w.Argv[0]); err != nil {
-		return fault.Invalid.Errorf("%w: check the command's path, and that it is executable", err)
+		return w.tally, fault.Invalid.Errorf("%w: check the command's path, and that it is executable", err)
 	}
 	if _, err := w.Dir.Daemon(); err != nil && w.Once {
-		return err
+		return w.tally, err
 	}
 	identity, err := ask(ctx, w, (*api.Client).Identity)
 	if err != nil {
-		return err
+		return w.tally, unlessStopped(ctx, err)
 	}
 	if w.space, err = openWorkspace(w.Into, identity.Agent); err != nil {
-		return err
+		return w.tally, err
 	}
 	defer w.space.close()
 	w.resting = map[chain.CID]time.Time{}
 	w.Log.Info("watching", "folder", w.space.path)
-	for {
-		err := w.look(ctx)
-		if w.Once || ctx.Err() != nil {
-			return err
-		}
-		if err != nil {
+	if w.Once {
+		err = unlessStopped(ctx, w.look(ctx))
+	} else {
+		w.keepLooking(ctx)
+	}
+	_, unsettled := w.settleAll(ctx, withdrawOffers)
+	return w.tally, cmp.Or(err, unsettled)
+}
+
+func unlessStopped(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return nil
+	}
+	return err
+}
+
+func (w *Watcher) keepLooking(ctx context.Context) {
+	news := make(chan struct{}, 1)
+	var listening sync.WaitGroup
+	defer listening.Wait()
+	listening.Go(func() { w.listen(ctx, news) })
+	for ctx.Err() == nil {
+		if err := unlessStopped(ctx, w.look(ctx)); err != nil {
 			w.Log.Warn("will look again", "error", err)
 		}
-		if !pause(ctx, w.Every) {
-			return nil
+		select {
+		case <-news:
+			// A look asks peers, so a stream of requests must not set its pace.
+			pause(ctx, reconnectPause)
+		case <-time.After(w.Every):
+		case <-ctx.Done():
 		}
 	}
 }
 
-// look works through the open requests. It takes on none while an earlier one
-// is unsettled or still on disk.
+// look fills the seats that earlier offers have brought, and then works through
+// the open requests. It takes on none while one is unsettled or still on disk.
 func (w *Watcher) look(ctx context.Context) error {
-	if err := w.settleLeftovers(ctx); err != nil {
-		return err
-	}
-	for request, until := range w.resting {
-		if time.Now().After(until) {
-			delete(w.resting, request)
+	waiting, err := w.settleAll(ctx, keepOffers)
+	for _, r := range waiting {
+		if err == nil && r.Standing == harmony.Seated {
+			if err = w.space.set(r.Request, started); err == nil {
+				err = cmp.Or(w.validate(ctx, r), ctx.Err())
+			}
 		}
 	}
+	if err != nil {
+		return err
+	}
+	maps.DeleteFunc(w.resting, func(_ chain.CID, until time.Time) bool { return time.Now().After(until) })
 	for cursor, more := "", true; more; more = cursor != "" {
 		list, err := ask(ctx, w, func(c *api.Client, ctx context.Context) (node.RoundList, error) {
 			return c.Requests(ctx, w.onlyDiscipline(), cursor)
@@ -107,11 +132,15 @@ func (w *Watcher) look(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		for _, request := range list.Rounds {
-			if _, rests := w.resting[request.Request]; !rests && w.accepts(request) {
-				if err := errors.Join(w.validate(ctx, request), ctx.Err()); err != nil {
-					return err
-				}
+		for _, r := range list.Rounds {
+			if _, rests := w.resting[r.Request]; rests || !w.accepts(r) || w.space.has(r.Request, offered) {
+				continue
+			}
+			if open, err := w.space.requests(); err != nil || len(open) >= maxOffers {
+				return err
+			}
+			if err := cmp.Or(w.validate(ctx, r), ctx.Err()); err != nil {
+				return err
 			}
 		}
 		cursor = list.Next

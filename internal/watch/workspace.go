@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/gofrs/flock"
 	"github.com/moby/sys/atomicwriter"
@@ -14,8 +16,8 @@ import (
 	"example.org/valid/internal/fault"
 )
 
-// A workspace has a folder for the request in hand, which outlives a crash to
-// say that there may be a seat to give back. It is named for its agent, so that
+// A workspace has a folder for the request in hand, and marks that outlive a
+// crash to say which seats are the watcher's. It is named for its agent, so that
 // nothing in it is another node's, or fetched by hand.
 type workspace struct {
 	path  string
@@ -44,32 +46,48 @@ func (s *workspace) close() { _ = s.lock.Close() }
 
 func (s *workspace) folder(request chain.CID) string { return filepath.Join(s.path, request.String()) }
 
-func (s *workspace) offerMark(request chain.CID) string {
-	return filepath.Join(s.folder(request), "offered")
+// A mark is a file that says how far a request has come.
+type mark string
+
+const (
+	// offered is set before an offer is made, which may bring a seat.
+	offered mark = ".offered"
+	// started is set once work has begun in a seat. It is never begun twice,
+	// since it may be what brought the machine down.
+	started mark = ".started"
+)
+
+func (s *workspace) set(request chain.CID, m mark) error {
+	return atomicwriter.WriteFile(s.folder(request)+string(m), nil, 0o600)
 }
 
-func (s *workspace) markOffered(request chain.CID) error {
-	return atomicwriter.WriteFile(s.offerMark(request), nil, 0o600)
-}
-
-func (s *workspace) offered(request chain.CID) bool {
-	_, err := os.Lstat(s.offerMark(request))
+func (s *workspace) has(request chain.CID, m mark) bool {
+	_, err := os.Lstat(s.folder(request) + string(m))
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
+// requests lists those that have a folder or a mark.
 func (s *workspace) requests() (requests []chain.CID, err error) {
 	entries, err := os.ReadDir(s.path)
 	for _, entry := range entries {
-		if request, err := chain.ParseCID(entry.Name()); err == nil {
+		name, _, _ := strings.Cut(entry.Name(), ".")
+		if request, err := chain.ParseCID(name); err == nil {
 			requests = append(requests, request)
 		}
 	}
-	return requests, err
+	return slices.Compact(requests), err
 }
 
+// forget removes all trace of a request.
+func (s *workspace) forget(request chain.CID) error {
+	// The marks go first, so that a folder which will not go is settled only once.
+	_ = os.Remove(s.folder(request) + string(offered))
+	_ = os.Remove(s.folder(request) + string(started))
+	return s.clear(request)
+}
+
+// clear removes a request's deposit and results.
 func (s *workspace) clear(request chain.CID) error {
-	// The mark goes first, so that a folder which will not go is settled only once.
-	_ = os.Remove(s.offerMark(request))
 	// Build tools leave folders read-only. RemoveAll reports any that stay so.
 	_ = filepath.WalkDir(s.folder(request), func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() {
