@@ -32,14 +32,14 @@ func DefaultNetwork() Network {
 // ID returns the hash that names the network.
 func (n Network) ID() chain.Hash { return sha256.Sum256(canon.Marshal(&n)) }
 
-var networkName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9 ._-]{0,63}$`)
+var networkName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9 ._-]*$`)
 
 const maxGrace = 30 * 24 * time.Hour
 
 // Check reports why n cannot be a network.
 func (n Network) Check() error {
 	switch {
-	case !networkName.MatchString(n.Name):
+	case len(n.Name) > 64 || !networkName.MatchString(n.Name):
 		return errors.New("a network's name takes 1 to 64 letters, digits, spaces, dots, hyphens or underscores")
 	case n.Skew <= 0:
 		return errors.New(`a network needs a positive skew, such as "5m"`)

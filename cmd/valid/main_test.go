@@ -36,7 +36,7 @@ func TestScripts(t *testing.T) {
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "take": take, "start": start, "kill9": kill9, "interrupt": interrupt, "nodes": nodes, "flip": flip,
-			"guide": guide, "serve": serve,
+			"guide": guide, "serve": serve, "prefix": prefix,
 		},
 	})
 }
@@ -69,6 +69,9 @@ func take(ts *testscript.TestScript, _ bool, args []string) {
 	}
 	ts.Setenv(args[0], value)
 }
+
+// prefix VAR CID sets a variable to the start of a CID.
+func prefix(ts *testscript.TestScript, _ bool, args []string) { ts.Setenv(args[0], args[1][:20]) }
 
 // start NAME ARGS… runs valid --json in the background until the script ends,
 // and returns with its JSON value as stdout, and its process ID in $NAME.

@@ -13,11 +13,13 @@ import (
 // and one that clears the line. A total of -1 is unknown. Only a terminal gets
 // the bar, so a log stays readable.
 func progress(label string) (report func(done, total int64), finish func()) {
-	if !term.IsTerminal(int(os.Stderr.Fd())) {
+	if !showsProgress() {
 		return func(int64, int64) {}, func() {}
 	}
 	return progressBar(os.Stderr, label)
 }
+
+func showsProgress() bool { return term.IsTerminal(int(os.Stderr.Fd())) }
 
 // progressBar redraws with carriage returns and spaces. It writes no escape
 // sequence, so NO_COLOR has nothing to turn off.

@@ -28,6 +28,9 @@ func (c *cli) roundCommand() *cobra.Command {
 		get := client.Round
 		if wait {
 			get = client.Wait
+			if showsProgress() {
+				c.showRoundProgress(ctx, client, request)
+			}
 		}
 		view, err := get(ctx, request)
 		if err != nil {
@@ -44,6 +47,19 @@ func (c *cli) roundCommand() *cobra.Command {
 	}))
 	cmd.Flags().BoolVar(&wait, "wait", false, "return at a record, or exit 11 at a lapse")
 	return cmd
+}
+
+// showRoundProgress notes each step until the round ends. The wait that follows
+// reports any failure.
+func (c *cli) showRoundProgress(ctx context.Context, client *api.Client, request chain.CID) {
+	last := ""
+	for view, err := range client.Events(ctx, request) {
+		line := fmt.Sprintf("%s: %d of %d seated, %d sealed, %d revealed", view.Phase, len(view.Seats), view.Validators, len(view.Commitments), len(view.Reveals))
+		if err == nil && !view.Phase.Ended() && line != last {
+			c.note("%s", line)
+		}
+		last = line
+	}
 }
 
 func printRound(p *page, view node.RoundView) {

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"runtime"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -42,6 +44,7 @@ there is no record that can be relied on.`,
   valid verify bafkrei… --peer /ip4/192.0.2.7/tcp/4001/p2p/12D3KooW… --save round.proof`,
 		Args: cobra.ExactArgs(1),
 	}, func(ctx context.Context, args []string) error {
+		postponeFirstCollection()
 		issuers, err := parseIssuers(trust)
 		if err = cmp.Or(err, files.read(c)); err != nil {
 			return err
@@ -87,6 +90,13 @@ there is no record that can be relied on.`,
 	addGateFlags(cmd, &gates)
 	cmd.Flags().BoolVar(&inToto, "in-toto", false, "print the record as an in-toto Statement, in place of the report")
 	return cmd
+}
+
+// postponeFirstCollection lets a usual proof be verified with no garbage
+// collection, which would be a tenth of the command's time. A large one is
+// collected as usual from its first 16 MiB on.
+func postponeFirstCollection() {
+	runtime.AddCleanup(new([64]byte), func(usual int) { debug.SetGCPercent(usual) }, debug.SetGCPercent(400))
 }
 
 // parseIssuers refuses an empty name, as an unset shell variable gives, so that
