@@ -1,3 +1,5 @@
+//go:build unix
+
 package api_test
 
 import (
@@ -12,6 +14,7 @@ import (
 	"net/http/httptest"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -36,16 +39,35 @@ func BenchmarkGetRecord(b *testing.B) {
 	}))
 	defer fixed.Close()
 
-	var ours, theirs time.Duration
+	// The store finishes compacting, and fills its cache.
+	for range 20 {
+		hammer(b, n.URL, paths)
+	}
+	var ours, theirs cost
 	for b.Loop() {
-		ours += hammer(b, n.URL, paths)
-		theirs += hammer(b, fixed.URL, paths)
+		ours.add(b, func() { hammer(b, n.URL, paths) })
+		theirs.add(b, func() { hammer(b, fixed.URL, paths) })
 	}
 	calls := float64(b.N * connections * callsPerConnection)
-	b.ReportMetric(calls/ours.Seconds(), "records/s")
-	b.ReportMetric(calls/theirs.Seconds(), "fixed/s")
-	b.ReportMetric(theirs.Seconds()/ours.Seconds(), "ratio")
+	b.ReportMetric(calls/ours.wall.Seconds(), "records/s")
+	b.ReportMetric(calls/theirs.wall.Seconds(), "fixed/s")
+	b.ReportMetric(theirs.wall.Seconds()/ours.wall.Seconds(), "ratio")
+	b.ReportMetric(theirs.cpu.Seconds()/ours.cpu.Seconds(), "cpu-ratio")
 	b.ReportMetric(0, "ns/op")
+}
+
+// A cost includes the callers'. Its CPU time means more on a busy machine.
+type cost struct{ wall, cpu time.Duration }
+
+func (c *cost) add(b *testing.B, work func()) {
+	cpuTime := func() time.Duration {
+		var usage syscall.Rusage
+		must(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+		return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+	}
+	started, used := time.Now(), cpuTime()
+	work()
+	c.wall, c.cpu = c.wall+time.Since(started), c.cpu+cpuTime()-used
 }
 
 // fillRecords stores a real three-validator record under other keys and hashes,
@@ -75,11 +97,10 @@ const (
 	callsPerConnection = 250
 )
 
-// hammer times a burst of calls. It spends less on each than http.Client, whose
+// hammer makes a burst of calls. It spends less on each than http.Client, whose
 // cost would hide the difference between the servers.
-func hammer(b *testing.B, url string, paths []string) time.Duration {
+func hammer(b *testing.B, url string, paths []string) {
 	host := strings.TrimPrefix(url, "http://")
-	started := time.Now()
 	var callers errgroup.Group
 	for range connections {
 		callers.Go(func() error {
@@ -99,7 +120,6 @@ func hammer(b *testing.B, url string, paths []string) time.Duration {
 		})
 	}
 	must(b, callers.Wait())
-	return time.Since(started)
 }
 
 func skipAnswer(answers *bufio.Reader) error {

@@ -81,7 +81,8 @@ func open(dir string, log *slog.Logger, options *pebble.Options) (*Store, error)
 	s.disk = &haltingFS{FS: options.FS, halt: s.halt, unlock: func() error { return nil }}
 	options.FS, options.Logger = s.disk, pebbleLog{log, s.halt}
 	options.FormatMajorVersion = pebble.FormatTableFormatV6
-	options.CacheSize, options.MemTableSize = 16<<20, 8<<20
+	// Pebble takes its two memtables out of the cache, and the rest must hold the tables' indexes.
+	options.CacheSize, options.MemTableSize = 48<<20, 8<<20
 	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10)
 	// Without a listener, one bad block would end the process. Its reader gets an error.
 	options.EventListener = &pebble.EventListener{DataCorruption: func(info pebble.DataCorruptionInfo) {
