@@ -99,7 +99,7 @@ no seat, unfinished or lapsed).`,
 		{"Researchers:", []*cobra.Command{c.prmlCommand(), c.bundleCommand(), c.requestCommand(), c.roundCommand()}},
 		{"Validators:", []*cobra.Command{c.requestsCommand(), c.joinCommand(), c.fetchCommand(), c.runCommand(), c.watchCommand(), c.commitCommand(), c.abstainCommand(), c.credentialCommand()}},
 		{"Auditors:", []*cobra.Command{c.verifyCommand(), c.agentCommand(), c.chainCommand()}},
-		{"Nodes:", []*cobra.Command{c.daemonCommand(), c.idCommand(), c.statusCommand(), c.peersCommand(), c.backupCommand(), c.restoreCommand(), c.keyCommand()}},
+		{"Nodes:", []*cobra.Command{c.daemonCommand(), c.uiCommand(), c.idCommand(), c.statusCommand(), c.peersCommand(), c.backupCommand(), c.restoreCommand(), c.keyCommand()}},
 		{"Trying it out:", []*cobra.Command{c.demoCommand(), c.testnetCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

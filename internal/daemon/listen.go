@@ -15,6 +15,7 @@ import (
 	"example.org/valid/internal/api"
 	"example.org/valid/internal/fault"
 	"example.org/valid/internal/nodedir"
+	"example.org/valid/internal/web"
 	"example.org/valid/p2p"
 )
 
@@ -72,8 +73,9 @@ func (d *Daemon) serveHTTP(dir nodedir.Dir, cfg config, ports *ports) error {
 		return err
 	}
 	server := api.NewServer(d.Node, api.Options{Token: token, OpenSubmissions: cfg.OpenSubmissions, Store: d.Store})
-	if d.API, err = d.serve(ports, "api", cfg.API, server.Owner()); err == nil && cfg.Gateway != "" {
-		d.Gateway, err = d.serve(ports, "gateway", cfg.Gateway, server.Public(server.Gateway()))
+	pages := web.New(d.Node, token, d.Log)
+	if d.API, err = d.serve(ports, "api", cfg.API, pages.Owner(server.Owner())); err == nil && cfg.Gateway != "" {
+		d.Gateway, err = d.serve(ports, "gateway", cfg.Gateway, server.Public(pages.Public(server.Gateway())))
 	}
 	return err
 }

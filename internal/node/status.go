@@ -115,12 +115,17 @@ func (n *Node) Status() (Status, error) {
 	return status, nil
 }
 
+// OwesVerdict reports whether the node holds a seat, and may still commit.
+func (s Summary) OwesVerdict() bool {
+	return s.Standing == harmony.Seated && (s.Phase == harmony.PhaseSeating || s.Phase == harmony.PhaseCommitting)
+}
+
 // Duty says what the node has still to do in a round.
 func (s Summary) Duty() string {
 	switch {
 	case s.Phase.Ended():
 		return "nothing is owed"
-	case s.Standing == harmony.Seated && (s.Phase == harmony.PhaseSeating || s.Phase == harmony.PhaseCommitting):
+	case s.OwesVerdict():
 		return fmt.Sprintf("seated: your verdict is due by %s", s.CommitBy)
 	case s.Standing == harmony.Seated:
 		return "seated, and it is too late for a verdict"
