@@ -40,11 +40,13 @@ func NewChain(members ...*Manifest) (Chain, error) {
 		byHash[m.HexHash()], created[m] = m, at
 	}
 	// Hashes cannot form a cycle, so the count ends.
-	ancestors := func(m *Manifest) (count int) {
-		for ; m != nil; m = byHash[strings.ToLower(m.root.textAt("prior_hash"))] {
-			count++
+	counted := map[*Manifest]int{nil: 0}
+	var ancestors func(*Manifest) int
+	ancestors = func(m *Manifest) int {
+		if _, known := counted[m]; !known {
+			counted[m] = 1 + ancestors(byHash[strings.ToLower(m.root.textAt("prior_hash"))])
 		}
-		return count
+		return counted[m]
 	}
 	return slices.SortedStableFunc(slices.Values(members), func(a, b *Manifest) int {
 		if order := created[a].Compare(created[b]); order != 0 {
