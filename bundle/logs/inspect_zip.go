@@ -1,12 +1,16 @@
 package logs
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/klauspost/compress/zip"
 	"github.com/klauspost/compress/zstd"
@@ -34,6 +38,7 @@ func (r *reading) readInspectZip(ctx context.Context, path string) error {
 			}
 			return h.run(ctx, func(p *pipeline) error {
 				for ordinal, member := range samples {
+					samples[ordinal] = nil // the directory takes more memory than the leaves that replace it
 					if r.meter.advance(int64(member.UncompressedSize64)); !picked(ordinal) {
 						continue
 					}
@@ -58,17 +63,9 @@ func openEval(file *os.File) (header pyjson.Value, samples []*zip.File, err erro
 	if err != nil {
 		return header, nil, fmt.Errorf("not a whole .eval log (%w); copy it again once the run has ended", err)
 	}
-	archive.RegisterDecompressor(zstd.ZipMethodWinZip, zstd.ZipDecompressor(zstd.WithDecoderMaxWindow(maxZstdWindow)))
-	latest := make(map[string]*zip.File, len(archive.File))
-	for _, member := range archive.File {
-		latest[member.Name] = member
-	}
-	for _, member := range archive.File {
-		if latest[member.Name] == member && strings.HasPrefix(member.Name, "samples/") && strings.HasSuffix(member.Name, ".json") {
-			samples = append(samples, member)
-		}
-	}
-	head := latest["header.json"]
+	archive.RegisterDecompressor(zstd.ZipMethodWinZip, buffered(zstd.ZipDecompressor(zstd.WithDecoderMaxWindow(maxZstdWindow))))
+	head, samples := latestMembers(archive.File)
+	archive.File = nil // each member refers to the archive
 	if head == nil {
 		return header, nil, errors.New("there is no header.json, so this is not the log of a finished run; finish it with `inspect eval-retry`")
 	}
@@ -83,6 +80,46 @@ func openEval(file *os.File) (header pyjson.Value, samples []*zip.File, err erro
 		return header, nil, fmt.Errorf("header.json: %w", err)
 	}
 	return header, samples, checkFinished(header)
+}
+
+// latestMembers returns the header and the samples, in order. Of members with
+// one name, the last counts.
+func latestMembers(members []*zip.File) (header *zip.File, samples []*zip.File) {
+	seen := make(map[string]struct{}, len(members))
+	samples = make([]*zip.File, 0, len(members))
+	for _, member := range slices.Backward(members) {
+		if _, replaced := seen[member.Name]; replaced {
+			continue
+		}
+		if seen[member.Name] = struct{}{}; member.Name == "header.json" {
+			header = member
+		} else if strings.HasPrefix(member.Name, "samples/") && strings.HasSuffix(member.Name, ".json") {
+			samples = append(samples, member)
+		}
+	}
+	slices.Reverse(samples)
+	return header, samples
+}
+
+var readBuffers = sync.Pool{New: func() any { return bufio.NewReader(nil) }}
+
+// buffered spares a decompressor a system call for each field of its headers.
+func buffered(decompress zip.Decompressor) zip.Decompressor {
+	return func(packed io.Reader) io.ReadCloser {
+		buffer := readBuffers.Get().(*bufio.Reader)
+		buffer.Reset(packed)
+		return bufferedMember{decompress(buffer), buffer}
+	}
+}
+
+type bufferedMember struct {
+	io.ReadCloser
+	buffer *bufio.Reader
+}
+
+func (m bufferedMember) Close() error {
+	defer readBuffers.Put(m.buffer)
+	return m.ReadCloser.Close()
 }
 
 // checkInflation can go by the declared sizes, since reading past one fails.

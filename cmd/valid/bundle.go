@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -125,7 +126,10 @@ func (c *cli) watchLog(o *logs.Options) (finish func()) {
 	var notices []string
 	report, clearBar := progress("Hashing samples")
 	o.Progress, o.Notice = report, func(notice string) { notices = append(notices, notice) }
+	// What a large log holds is an index that lasts, so the usual headroom is wasted.
+	usual := debug.SetGCPercent(25)
 	return func() {
+		debug.SetGCPercent(usual)
 		clearBar()
 		c.bundleWarnings(notices...)
 	}
