@@ -47,25 +47,25 @@ func (c *Context) Merge(other Context) error {
 
 func (n *Rules) parseContext(p *Proof) (c Context, err error) {
 	var listed Context
-	if listed.Related, err = n.parseAll(p.Related); err != nil {
+	if listed.Related, err = chain.ParseEach(p.Related, n.Parse); err != nil {
 		return c, err
 	}
-	for _, file := range p.Others {
-		other, err := DecodeProof(file)
-		if err == nil && (other.Network.ID() != n.id || len(other.Record)+len(other.Related)+len(other.Others) > 0) {
-			err = errors.New("it is more than the actions of a round on this network")
-		}
-		var round *Round
-		if err == nil {
-			round, err = n.parseRound(other.Actions)
-		}
-		if err != nil {
-			return c, fmt.Errorf("another round in it: %v", err) //nolint:errorlint // the file as a whole was readable
-		}
-		listed.Others = append(listed.Others, round)
+	if listed.Others, err = chain.ParseEach(p.Others, n.parseOther); err != nil {
+		return c, fmt.Errorf("another round in it: %v", err) //nolint:errorlint // the file as a whole was readable
 	}
 	err = c.Merge(listed)
 	return c, err
+}
+
+func (n *Rules) parseOther(file []byte) (*Round, error) {
+	other, err := DecodeProof(file)
+	if err != nil {
+		return nil, err
+	}
+	if other.Network.ID() != n.id || len(other.Record)+len(other.Related)+len(other.Others) > 0 {
+		return nil, errors.New("it is more than the actions of a round on this network")
+	}
+	return n.parseRound(other.Actions)
 }
 
 // A Kinship is what two requests have in common.

@@ -138,17 +138,9 @@ func (p *Proof) verify(now chain.Time) (*Verified, error) {
 	return v, nil
 }
 
-func (n *Rules) parseAll(values [][]byte) (actions []*Action, err error) {
-	actions = make([]*Action, len(values))
-	for i := 0; i < len(values) && err == nil; i++ {
-		actions[i], err = n.Parse(values[i])
-	}
-	return actions, err
-}
-
 // parseRound reads a request and its round, in any order.
 func (n *Rules) parseRound(values [][]byte) (*Round, error) {
-	actions, err := n.parseAll(values)
+	actions, err := chain.ParseEach(values, n.Parse)
 	if err != nil {
 		return nil, err
 	}

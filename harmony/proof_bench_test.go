@@ -2,6 +2,7 @@ package harmony_test
 
 import (
 	"fmt"
+	"runtime"
 	"testing"
 	"time"
 
@@ -20,11 +21,12 @@ func eachSize(b *testing.B, run func(*testing.B, *roundtest.Script)) {
 	}
 }
 
-// BenchmarkVerify takes turns with the bare Ed25519 checks of the same actions.
-// It compares the fastest turns, which other work on the machine disturbs least.
+// BenchmarkVerify takes turns with the bare Ed25519 checks of the same actions,
+// on one core. It compares the fastest turns, which other work disturbs least.
 func BenchmarkVerify(b *testing.B) {
 	rule := &ed25519.Options{Verify: &ed25519.VerifyOptions{CofactorlessVerify: true}}
 	eachSize(b, func(b *testing.B, s *roundtest.Script) {
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 		file := s.Proof().Encode()
 		messages := make([][]byte, len(s.Actions))
 		for i, a := range s.Actions {
