@@ -12,6 +12,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -28,7 +29,8 @@ import (
 )
 
 // BenchmarkGetRecord asks a daemon for random records out of 100,000, in turns
-// with a handler that serves one such answer's bytes.
+// with a handler that serves one such answer's bytes. The first reading of each
+// record, which goes to the store, is reported apart.
 func BenchmarkGetRecord(b *testing.B) {
 	n := newLab(b, 1).Nodes[0]
 	paths := fillRecords(b, n.Daemon.Store, 100_000)
@@ -39,20 +41,28 @@ func BenchmarkGetRecord(b *testing.B) {
 	}))
 	defer fixed.Close()
 
-	// The store finishes compacting, and fills its cache.
-	for range 20 {
-		hammer(b, n.URL, paths)
-	}
-	var ours, theirs cost
-	for b.Loop() {
+	inTurns := func(ours, theirs *cost, paths []string) {
 		ours.add(b, func() { hammer(b, n.URL, paths) })
 		theirs.add(b, func() { hammer(b, fixed.URL, paths) })
 	}
-	calls := float64(b.N * connections * callsPerConnection)
+	var first, beside cost
+	for burst := range slices.Chunk(paths, burstSize) { // their CIDs are in no order
+		inTurns(&first, &beside, burst)
+	}
+	var ours, theirs cost
+	burst := make([]string, burstSize)
+	for b.Loop() {
+		for i := range burst {
+			burst[i] = paths[rand.N(len(paths))]
+		}
+		inTurns(&ours, &theirs, burst)
+	}
+	calls := float64(b.N * burstSize)
 	b.ReportMetric(calls/ours.wall.Seconds(), "records/s")
 	b.ReportMetric(calls/theirs.wall.Seconds(), "fixed/s")
 	b.ReportMetric(theirs.wall.Seconds()/ours.wall.Seconds(), "ratio")
 	b.ReportMetric(theirs.cpu.Seconds()/ours.cpu.Seconds(), "cpu-ratio")
+	b.ReportMetric(beside.cpu.Seconds()/first.cpu.Seconds(), "first-cpu-ratio")
 	b.ReportMetric(0, "ns/op")
 }
 
@@ -93,8 +103,8 @@ func fillRecords(b *testing.B, s *store.Store, count int) (paths []string) {
 }
 
 const (
-	connections        = 16
-	callsPerConnection = 250
+	connections = 16
+	burstSize   = 4000
 )
 
 // hammer makes a burst of calls. It spends less on each than http.Client, whose
@@ -102,7 +112,7 @@ const (
 func hammer(b *testing.B, url string, paths []string) {
 	host := strings.TrimPrefix(url, "http://")
 	var callers errgroup.Group
-	for range connections {
+	for share := range slices.Chunk(paths, len(paths)/connections) {
 		callers.Go(func() error {
 			conn, err := net.Dial("tcp", host)
 			if err != nil {
@@ -110,8 +120,8 @@ func hammer(b *testing.B, url string, paths []string) {
 			}
 			defer func() { _ = conn.Close() }()
 			answers := bufio.NewReader(conn)
-			for range callsPerConnection {
-				_, _ = io.WriteString(conn, "GET "+paths[rand.N(len(paths))]+" HTTP/1.1\r\nHost: "+host+"\r\n\r\n") // the read fails too
+			for _, path := range share {
+				_, _ = io.WriteString(conn, "GET "+path+" HTTP/1.1\r\nHost: "+host+"\r\n\r\n") // the read fails too
 				if err := skipAnswer(answers); err != nil {
 					return err
 				}

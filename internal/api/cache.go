@@ -1,12 +1,24 @@
 package api
 
 import (
+	"bytes"
 	"encoding/json"
 	"net/http"
 	"strings"
+	"sync"
+
+	"github.com/VictoriaMetrics/fastcache"
 
 	"example.org/valid/chain"
 )
+
+// answerCacheSize holds over 100,000 usual records. The memory is taken only as
+// they are asked for, and on Unix is outside Go's heap.
+const answerCacheSize = 128 << 20
+
+func newAnswerCache() *fastcache.Cache { return fastcache.New(answerCacheSize) }
+
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
 
 // Header values are shared between answers, and never changed.
 var (
@@ -35,8 +47,9 @@ func (s *Server) serveCompleteRecord(w http.ResponseWriter, r *http.Request) (se
 	if err != nil {
 		return false
 	}
-	record, held := s.node.CompleteRecord(target)
-	if !held {
+	buffer := buffers.Get().(*[]byte)
+	defer buffers.Put(buffer)
+	if *buffer = s.appendCompleteRecord((*buffer)[:0], target); len(*buffer) == 0 {
 		return false
 	}
 	// The tag is weak, since a later version may add keys.
@@ -48,8 +61,25 @@ func (s *Server) serveCompleteRecord(w http.ResponseWriter, r *http.Request) (se
 		w.WriteHeader(http.StatusNotModified)
 		return true
 	}
-	_ = json.NewEncoder(w).Encode(&record) // the caller may have gone
+	_, _ = w.Write(*buffer) // the caller may have gone
 	return true
+}
+
+// appendCompleteRecord appends nothing unless c names one that is held here.
+func (s *Server) appendCompleteRecord(dst []byte, c chain.CID) []byte {
+	if answer, cached := s.answers().HasGet(dst, c[:]); cached {
+		return answer
+	}
+	record, held := s.node.CompleteRecord(c)
+	if !held {
+		return dst
+	}
+	answer := bytes.NewBuffer(dst)
+	encoder := json.NewEncoder(answer)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(&record) // it has only plain fields
+	s.answers().Set(c[:], answer.Bytes()[len(dst):])
+	return answer.Bytes()
 }
 
 // callerHas compares an If-None-Match header with a tag, weakly as RFC 9110 asks.

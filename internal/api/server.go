@@ -10,8 +10,10 @@ import (
 	"net/http"
 	"reflect"
 	"strings"
+	"sync"
 	"time"
 
+	"github.com/VictoriaMetrics/fastcache"
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 	"golang.org/x/time/rate"
@@ -54,11 +56,16 @@ type Server struct {
 	node      *node.Node
 	options   Options
 	anonymous *rate.Limiter
+	// answers has the JSON of complete records, by CID.
+	answers func() *fastcache.Cache
 }
 
 // NewServer returns the API of n.
 func NewServer(n *node.Node, options Options) *Server {
-	return &Server{node: n, options: options, anonymous: rate.NewLimiter(openSubmissionsPerSecond, openSubmissionsBurst)}
+	return &Server{
+		node: n, options: options,
+		anonymous: rate.NewLimiter(openSubmissionsPerSecond, openSubmissionsBurst), answers: sync.OnceValue(newAnswerCache),
+	}
 }
 
 // Owner returns the whole API.
