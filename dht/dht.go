@@ -18,6 +18,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/libp2p/go-libp2p"
 	kad "github.com/libp2p/go-libp2p-kad-dht"
 	pubsub "github.com/libp2p/go-libp2p-pubsub"
 	"github.com/libp2p/go-libp2p/core/host"
@@ -67,7 +68,9 @@ type Ledger interface {
 
 // Config describes a node's place in a network.
 type Config struct {
-	Host    host.Host
+	Host host.Host
+	// Wire is the one that Host was made with, if any.
+	Wire    libp2p.Option
 	Network chain.Hash
 	Ledger  Ledger
 	// Seeds are the peers that the operator named. Remembered are those that
@@ -79,6 +82,7 @@ type Config struct {
 // A DHT is one node's part in the network.
 type DHT struct {
 	host     host.Host
+	wire     libp2p.Option
 	protocol protocol.ID
 	ledger   Ledger
 	log      *slog.Logger
@@ -115,7 +119,7 @@ func Prefix(network chain.Hash) protocol.ID {
 // nobody until Join.
 func New(cfg Config) (*DHT, error) {
 	id := Prefix(cfg.Network) + protocolSuffix
-	d := &DHT{host: cfg.Host, protocol: id, ledger: cfg.Ledger, log: cfg.Log}
+	d := &DHT{host: cfg.Host, wire: cfg.Wire, protocol: id, ledger: cfg.Ledger, log: cfg.Log}
 	d.ctx, d.cancel = context.WithCancel(context.Background())
 	d.client = p2p.NewClient(d.ctx, cfg.Host, id, maxReplySize)
 	d.reach.init()

@@ -59,7 +59,7 @@ func (r *reach) forget(p peer.ID) {
 // keepProbing dials back the peers that have only dialled in. It does so from a
 // host of its own, since ours would use the connection that it has.
 func (d *DHT) keepProbing() {
-	prober, err := p2p.NewHost(p2p.Config{})
+	prober, err := p2p.NewHost(p2p.Config{Wire: d.wire})
 	if err != nil {
 		d.log.Error("cannot find out which peers can be dialled", "error", err)
 		return

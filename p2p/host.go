@@ -28,21 +28,25 @@ type Config struct {
 	Announce []ma.Multiaddr
 	// Allow, if not empty, has the only peers that the host talks to.
 	Allow []peer.ID
+	// Wire, if set, stands in for the host's transports, as on a simulated network.
+	Wire libp2p.Option
 }
+
+// Transports are those of a host with no Wire.
+var Transports = libp2p.ChainOptions(
+	// With SO_REUSEPORT two nodes could bind one port and share its callers.
+	libp2p.Transport(tcp.NewTCPTransport, tcp.DisableReuseport()),
+	libp2p.Transport(quic.NewTransport),
+	libp2p.Transport(websocket.New),
+)
 
 // NewHost returns a host that speaks TCP, QUIC and WebSocket. It only dials out
 // until Listen is called.
 func NewHost(cfg Config) (host.Host, error) {
-	options := []libp2p.Option{
-		libp2p.UserAgent("valid"),
-		libp2p.NoListenAddrs,
-		// With SO_REUSEPORT two nodes could bind one port and share its callers.
-		libp2p.Transport(tcp.NewTCPTransport, tcp.DisableReuseport()),
-		libp2p.Transport(quic.NewTransport),
-		libp2p.Transport(websocket.New),
-		libp2p.DisableRelay(),
-		libp2p.DisableMetrics(),
+	if cfg.Wire == nil {
+		cfg.Wire = Transports
 	}
+	options := []libp2p.Option{libp2p.UserAgent("valid"), libp2p.NoListenAddrs, cfg.Wire, libp2p.DisableRelay(), libp2p.DisableMetrics()}
 	if cfg.Key != nil {
 		key, err := crypto.UnmarshalEd25519PrivateKey(cfg.Key)
 		if err != nil {

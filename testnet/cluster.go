@@ -14,6 +14,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/libp2p/go-libp2p"
+
 	"example.org/valid/chain"
 	"example.org/valid/harmony"
 	"example.org/valid/internal/api"
@@ -40,7 +42,9 @@ type Cluster struct {
 	// Beacon is the network's, if the cluster runs one.
 	Beacon *Beacon
 	// Log takes every node's log. By default it is discarded.
-	Log   *slog.Logger
+	Log *slog.Logger
+	// Wire, if set, stands in for every node's transports.
+	Wire  libp2p.Option
 	Nodes []*Node
 }
 
@@ -61,7 +65,8 @@ type Node struct {
 	// Daemon is nil while the node is stopped.
 	Daemon *daemon.Daemon
 
-	log *slog.Logger
+	log  *slog.Logger
+	wire libp2p.Option
 }
 
 // Grow adds n nodes.
@@ -79,8 +84,9 @@ func (c *Cluster) Grow(ctx context.Context, n int) error {
 func (c *Cluster) Add(ctx context.Context, configure func(*nodedir.Settings)) (*Node, error) {
 	name := fmt.Sprint("node", len(c.Nodes))
 	n := &Node{
-		Dir: nodedir.Dir(filepath.Join(c.Root, name)),
-		log: cmp.Or(c.Log, slog.New(slog.DiscardHandler)).With("node", name),
+		Dir:  nodedir.Dir(filepath.Join(c.Root, name)),
+		log:  cmp.Or(c.Log, slog.New(slog.DiscardHandler)).With("node", name),
+		wire: c.Wire,
 	}
 	c.Nodes = append(c.Nodes, n)
 	return n, n.Start(ctx, func(s *nodedir.Settings) {
@@ -96,7 +102,7 @@ func (c *Cluster) Add(ctx context.Context, configure func(*nodedir.Settings)) (*
 
 // Start starts a stopped node from its directory, and waits until it is ready.
 func (n *Node) Start(ctx context.Context, configure func(*nodedir.Settings)) (err error) {
-	if n.Daemon, err = daemon.Start(daemon.Options{Dir: n.Dir, Configure: configure, Log: n.log}); err != nil {
+	if n.Daemon, err = daemon.Start(daemon.Options{Dir: n.Dir, Configure: configure, Log: n.log, Wire: n.wire}); err != nil {
 		return err
 	}
 	identity := n.Daemon.Node.Identity()

@@ -104,5 +104,5 @@ and then DIR/testnet.json. A node that dies is not restarted.`,
 	up.Flags().StringVar(&root, "root", "", "the `DIR` to keep the nodes in")
 	up.Flags().IntVar(&nodes, "nodes", 5, "how many nodes")
 	_ = up.MarkFlagRequired("root")
-	return parent("testnet", "Run a network on this machine", up, c.scenarioCommand())
+	return parent("testnet", "Run a network on this machine", up, c.scenarioCommand(), c.benchCommand())
 }

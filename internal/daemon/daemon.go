@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/libp2p/go-libp2p"
 	"github.com/libp2p/go-libp2p/core/host"
 
 	"example.org/valid/internal/node"
@@ -35,6 +36,8 @@ type Options struct {
 	LogTo io.Writer
 	// Disk, if set, stands between the store and the file system, to inject faults.
 	Disk vfs.FS
+	// Wire, if set, stands in for the transports, to count or delay what they carry.
+	Wire libp2p.Option
 }
 
 // A Daemon is a running node. Once its Store has Failed, all that is left is to close it.
@@ -84,12 +87,12 @@ func (d *Daemon) start(o Options) error {
 	if err != nil {
 		return err
 	}
-	if d.Host, err = p2p.NewHost(p2p.Config{Key: key.Private(), Announce: cfg.announce, Allow: cfg.allow}); err != nil {
+	if d.Host, err = p2p.NewHost(p2p.Config{Key: key.Private(), Announce: cfg.announce, Allow: cfg.allow, Wire: o.Wire}); err != nil {
 		return err
 	}
 	d.onClose(d.Host.Close)
 	d.Node, err = node.New(node.Config{
-		Key: key, Network: *cfg.Network, Relays: cfg.relays, Store: d.Store, Host: d.Host, Seeds: cfg.seeds, Convene: cfg.Convene, Log: d.Log,
+		Key: key, Network: *cfg.Network, Relays: cfg.relays, Store: d.Store, Host: d.Host, Wire: o.Wire, Seeds: cfg.seeds, Convene: cfg.Convene, Log: d.Log,
 		Restored: restored,
 		Caps:     node.Caps{Total: uint64(cfg.MaxStorage), PerAuthor: uint64(cfg.MaxAuthorStorage)},
 	})

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/libp2p/go-libp2p"
 	"github.com/libp2p/go-libp2p/core/host"
 	"github.com/libp2p/go-libp2p/core/peer"
 
@@ -38,7 +39,9 @@ type Config struct {
 	Relays []string
 	Store  *store.Store
 	Host   host.Host
-	Seeds  []peer.AddrInfo
+	// Wire is the one that Host was made with, if any.
+	Wire  libp2p.Option
+	Seeds []peer.AddrInfo
 	// Convene lets the node seat validators for researchers who name it.
 	Convene bool
 	// Caps default to DefaultTotalCap and DefaultAuthorCap.
@@ -106,7 +109,7 @@ func New(cfg Config) (*Node, error) {
 		return nil, err
 	}
 	n.dht, err = dht.New(dht.Config{
-		Host: cfg.Host, Network: rules.ID(), Ledger: ledger{n},
+		Host: cfg.Host, Wire: cfg.Wire, Network: rules.ID(), Ledger: ledger{n},
 		Seeds: cfg.Seeds, Remembered: remembered, Log: n.log,
 	})
 	if err != nil {

@@ -1,0 +1,108 @@
+package bench
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// A system is a network that can play rounds.
+type system interface {
+	start(context.Context, Options, *wire) error
+	// play runs a round among some nodes, the researcher first. It returns how
+	// long the researcher's node took to hold the record.
+	play(ctx context.Context, cast []int) (time.Duration, error)
+	// settle returns once every copy has been placed.
+	settle(context.Context) error
+	close() error
+}
+
+// Figures are one system's.
+type Figures struct {
+	// P50 and P99 are of Timed rounds that ran one at a time. Messages and Bytes
+	// are what all nodes together sent for each, with every copy.
+	P50      float64 `json:"p50_ms"`
+	P99      float64 `json:"p99_ms"`
+	Timed    int     `json:"rounds_timed"`
+	Messages float64 `json:"messages_per_round"`
+	Bytes    float64 `json:"bytes_per_round"`
+	// Rate is the best that was reached, with InFlight rounds at once. The clock
+	// runs until their last copy is placed.
+	Rate     float64 `json:"rounds_per_s"`
+	InFlight int     `json:"in_flight"`
+}
+
+const maxInFlight = 256
+
+func measure(ctx context.Context, o Options, s system, w *wire) (f Figures, err error) {
+	// Warming up opens the streams, and fills the tables of both systems.
+	if _, err := o.rate(ctx, s, 4); err != nil {
+		return f, err
+	}
+	messages, bytes := w.sent.messages.Load(), w.sent.bytes.Load()
+	var times []time.Duration
+	for until := time.Now().Add(o.Each); time.Now().Before(until); {
+		took, err := s.play(ctx, o.cast())
+		if err == nil {
+			err = s.settle(ctx)
+		}
+		if err != nil {
+			return f, err
+		}
+		times = append(times, took)
+	}
+	slices.Sort(times)
+	n := len(times)
+	f = Figures{
+		P50: rounded(times[n/2].Seconds() * 1000), P99: rounded(times[n*99/100].Seconds() * 1000), Timed: n,
+		Messages: float64((w.sent.messages.Load() - messages) / int64(n)), Bytes: float64((w.sent.bytes.Load() - bytes) / int64(n)),
+	}
+	o.say("  one at a time: %.1f ms", f.P50)
+
+	for inFlight := 4; inFlight <= maxInFlight; inFlight *= 4 {
+		rate, err := o.rate(ctx, s, inFlight)
+		if err != nil {
+			return f, err
+		}
+		o.say("  %d at a time: %.1f rounds a second", inFlight, rate)
+		improved := rate > 1.05*f.Rate
+		if rate > f.Rate {
+			f.Rate, f.InFlight = rounded(rate), inFlight
+		}
+		if !improved {
+			break
+		}
+	}
+	return f, nil
+}
+
+// rate keeps so many rounds going, and returns how many ended each second.
+func (o Options) rate(ctx context.Context, s system, inFlight int) (float64, error) {
+	var played atomic.Int64
+	players, playing := errgroup.WithContext(ctx)
+	started := time.Now()
+	for range inFlight {
+		players.Go(func() (err error) {
+			for err == nil && time.Since(started) < o.Each {
+				_, err = s.play(playing, o.cast())
+				played.Add(1)
+			}
+			return err
+		})
+	}
+	err := players.Wait()
+	if err == nil {
+		err = s.settle(ctx)
+	}
+	return float64(played.Load()) / time.Since(started).Seconds(), err
+}
+
+// cast draws a researcher and its validators.
+func (o Options) cast() []int { return rand.Perm(o.Cast)[:1+seats] }
+
+func rounded(x float64) float64 { return math.Round(x*10) / 10 }
