@@ -7,18 +7,24 @@ import (
 	"time"
 
 	"github.com/libp2p/go-libp2p/core/peer"
+)
 
-	"example.org/valid/chain"
-	"example.org/valid/p2p"
+// How long an item may wait for others to the same peer. Each batch costs its
+// receiver an fsync, so only what somebody's next step needs leaves at once.
+const (
+	atOnce time.Duration = 0
+	// soon is for a round's holders and watchers, and later for the other copies.
+	soon  = 20 * time.Millisecond
+	later = 250 * time.Millisecond
 )
 
 const (
-	// linger is how long copies that nobody waits for gather into one batch.
-	linger = 20 * time.Millisecond
-	// maxQueued bounds the items waiting for one peer.
+	// maxQueued bounds the items waiting on one route.
 	maxQueued = 4096
-	// maxSupportSize bounds what is sent to a holder that needs a whole basis.
-	maxSupportSize = 16 << 20
+	// On an urgent route, a batch follows an unanswered one after overtake, so
+	// that a distant peer does not cost a round trip for each.
+	overtake          = 2 * time.Millisecond
+	maxUrgentInFlight = 3
 )
 
 var errQueueFull = errors.New("too much is waiting for this peer")
@@ -36,167 +42,138 @@ type parcel struct {
 	done func(error)
 }
 
-// couriers holds the queues. A queue exists while a goroutine is serving it.
-type couriers struct {
-	mu     sync.Mutex
-	queues map[route][]parcel
-}
-
-// send queues parcels, and never blocks. Whatever gathers while one batch is in
-// flight leaves as the next.
-func (d *DHT) send(r route, parcels []parcel) {
-	c := &d.couriers
-	c.mu.Lock()
-	queue, served := c.queues[r]
-	var err error
-	switch {
-	case len(queue) >= maxQueued:
-		err = errQueueFull
-	case !served && !d.spawn(func() { d.runCourier(r) }):
-		err = d.ctx.Err()
-	default:
-		if c.queues == nil {
-			c.queues = map[route][]parcel{}
-		}
-		c.queues[r] = append(queue, parcels...)
-	}
-	c.mu.Unlock()
-	if err != nil {
-		for _, p := range parcels {
-			p.finish(err)
-		}
-	}
-}
-
 func (p parcel) finish(err error) {
 	if p.done != nil {
 		p.done(err)
 	}
 }
 
-func (c *couriers) take(r route) []parcel {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	parcels := c.queues[r]
-	if len(parcels) == 0 {
-		delete(c.queues, r)
-	} else {
-		c.queues[r] = nil
-	}
-	return parcels
+// A queue exists while it has parcels waiting or in flight.
+type queue struct {
+	route
+	parcels []parcel
+	// due is when the first of them must leave, and sent when the last batch did.
+	due, sent time.Time
+	inFlight  int
+	timer     *time.Timer
 }
 
-func (d *DHT) runCourier(r route) {
-	for {
-		if !r.urgent {
-			d.pause(linger, nil)
+type couriers struct {
+	mu     sync.Mutex
+	queues map[route]*queue
+	// While any call to hurry is in force, nothing waits and hurried is closed.
+	hurrying int
+	hurried  chan struct{}
+}
+
+func (c *couriers) init() { c.queues, c.hurried = map[route]*queue{}, make(chan struct{}) }
+
+// send queues parcels to leave within wait, and never blocks. They take along
+// whatever else is waiting on their route.
+func (d *DHT) send(to peer.ID, wait time.Duration, parcels ...parcel) {
+	c, r := &d.couriers, route{to, wait == atOnce}
+	c.mu.Lock()
+	q := c.queues[r]
+	if q == nil {
+		q = &queue{route: r}
+		c.queues[r] = q
+	}
+	if len(q.parcels) >= maxQueued {
+		c.mu.Unlock()
+		for _, p := range parcels {
+			p.finish(errQueueFull)
 		}
-		parcels := d.couriers.take(r)
-		if len(parcels) == 0 {
-			return
+		return
+	}
+	defer c.mu.Unlock()
+	due := time.Now().Add(wait)
+	sooner := len(q.parcels) == 0 || due.Before(q.due)
+	if q.parcels = append(q.parcels, parcels...); sooner {
+		q.due = due
+		d.schedule(q)
+	}
+}
+
+// schedule sends q's parcels now, or sees that it is called when they may leave.
+// The caller holds couriers.mu.
+func (d *DHT) schedule(q *queue) {
+	c, at := &d.couriers, q.due
+	switch {
+	case len(q.parcels) == 0:
+		if q.inFlight == 0 && c.queues[q.route] == q {
+			delete(c.queues, q.route)
 		}
+		return
+	case q.inFlight == maxUrgentInFlight, q.inFlight > 0 && !q.urgent:
+		return
+	case q.inFlight > 0:
+		at = q.sent.Add(overtake)
+	case c.hurrying > 0:
+		at = q.sent
+	}
+	switch wait := time.Until(at); {
+	case wait <= 0:
+		d.dispatch(q)
+	case q.timer != nil:
+		q.timer.Reset(wait)
+	default:
+		q.timer = time.AfterFunc(wait, func() {
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			d.schedule(q)
+		})
+	}
+}
+
+func (d *DHT) dispatch(q *queue) {
+	parcels := q.parcels
+	q.parcels, q.sent = nil, time.Now()
+	q.inFlight++
+	if q.timer != nil {
+		q.timer.Stop()
+	}
+	carry := func(deliver func(peer.ID, []Item) []error) {
 		items := make([]Item, len(parcels))
 		for i, p := range parcels {
 			items[i] = p.Item
 		}
-		for i, err := range d.deliver(r.to, items) {
+		for i, err := range deliver(q.to, items) {
 			parcels[i].finish(err)
 		}
+		d.couriers.mu.Lock()
+		defer d.couriers.mu.Unlock()
+		q.inFlight--
+		d.schedule(q)
+	}
+	if !d.spawn(func() { carry(d.deliver) }) {
+		go carry(func(_ peer.ID, items []Item) []error { return slices.Repeat([]error{d.ctx.Err()}, len(items)) })
 	}
 }
 
-// deliver publishes items to p, and returns how each fared. If p lacks what an
-// item refers to, it sends the item again with just that, and then once more
-// with the whole basis.
-func (d *DHT) deliver(p peer.ID, items []Item) []error {
-	errs := make([]error, len(items))
-	pending := make([]int, len(items))
-	for i := range pending {
-		pending[i] = i
+// hurry ends all waiting, until the function that it returns is called.
+func (d *DHT) hurry() (relax func()) {
+	c := &d.couriers
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.hurrying++; c.hurrying == 1 {
+		close(c.hurried)
+		for _, q := range c.queues {
+			d.schedule(q)
+		}
 	}
-	var support support
-	for attempt := 0; attempt < 3 && len(pending) > 0; attempt++ {
-		batch := support.items
-		for _, i := range pending {
-			batch = append(batch, items[i])
+	return func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if c.hurrying--; c.hurrying == 0 {
+			c.hurried = make(chan struct{})
 		}
-		receipts, err := d.exchange(p, batch)
-		if err != nil {
-			for _, i := range pending {
-				errs[i] = err
-			}
-			break
-		}
-		receipts = receipts[len(support.items):]
-		support.reset()
-		var again []int
-		for n, i := range pending {
-			errs[i] = nil
-			if receipt := receipts[n]; receipt.Refused != "" {
-				errs[i] = p2p.Refusal(receipt.Refused)
-				if d.addSupport(&support, items[i], receipt, attempt > 0) {
-					again = append(again, i)
-				}
-			}
-		}
-		pending = again
 	}
-	return errs
 }
 
-// exchange publishes items to p in as many calls as they need.
-func (d *DHT) exchange(p peer.ID, items []Item) ([]Receipt, error) {
-	var receipts []Receipt
-	for len(items) > 0 {
-		n, size := 0, 0
-		for ; n < min(len(items), maxBatchItems) && size < maxBatchSize; n++ {
-			size += len(items[n].Data)
-		}
-		if err := d.meters.of(p).pace.WaitN(d.ctx, n); err != nil {
-			return nil, err
-		}
-		var reply publishReply
-		if err := d.callWith(p, opPublish, &publishCall{items[:n]}, &reply); err != nil {
-			return nil, err
-		}
-		if len(reply.Receipts) != n {
-			return nil, p2p.Refusal("its receipts do not match the items")
-		}
-		receipts, items = append(receipts, reply.Receipts...), items[n:]
-	}
-	return receipts, nil
-}
-
-// support is what a holder asked for, to be sent ahead of the items it refused.
-type support struct {
-	items []Item
-	size  int
-	bases []chain.Hash
-}
-
-func (s *support) reset() { *s = support{} }
-
-// addSupport adds what a receipt asks for, and reports whether it asks for any.
-func (d *DHT) addSupport(s *support, item Item, r Receipt, whole bool) bool {
-	add := func(c chain.CID, bases []chain.Hash) bool {
-		if data, _ := d.ledger.Get(c); data != nil {
-			s.items = append(s.items, Item{data, bases})
-			s.size += len(data)
-		}
-		return s.size < maxSupportSize
-	}
-	if r.Needs.IsZero() || len(r.Missing) > 0 && !whole {
-		for _, c := range r.Missing {
-			if !add(c, item.Bases) {
-				break
-			}
-		}
-		return len(r.Missing) > 0
-	}
-	if !slices.Contains(s.bases, r.Needs) {
-		s.bases = append(s.bases, r.Needs)
-		// If the scan fails, the holder refuses the item again and says why.
-		_ = d.ledger.Scan(r.Needs, Position{}, func(at Position) bool { return add(at.CID, []chain.Hash{r.Needs}) })
-	}
-	return true
+// dawdle is pause that a call to hurry cuts short.
+func (d *DHT) dawdle(wait time.Duration) bool {
+	d.couriers.mu.Lock()
+	hurried := d.couriers.hurried
+	d.couriers.mu.Unlock()
+	return d.pause(wait, hurried)
 }

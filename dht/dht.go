@@ -16,6 +16,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/libp2p/go-libp2p"
@@ -24,6 +25,7 @@ import (
 	"github.com/libp2p/go-libp2p/core/host"
 	"github.com/libp2p/go-libp2p/core/peer"
 	"github.com/libp2p/go-libp2p/core/protocol"
+	"golang.org/x/sync/singleflight"
 
 	"example.org/valid/chain"
 	"example.org/valid/p2p"
@@ -92,7 +94,8 @@ type DHT struct {
 	server *p2p.Server
 	topic  *pubsub.Topic
 
-	lookups   lookups
+	atlas     atlas
+	lookups   singleflight.Group
 	roster    roster
 	reach     reach
 	couriers  couriers
@@ -103,6 +106,8 @@ type DHT struct {
 	sightings sightings
 	meters    meters
 	counters  counters
+	// lastMet is when a peer last connected, in Unix milliseconds.
+	lastMet atomic.Int64
 
 	ctx     context.Context
 	cancel  context.CancelFunc
@@ -123,7 +128,7 @@ func New(cfg Config) (*DHT, error) {
 	d.ctx, d.cancel = context.WithCancel(context.Background())
 	d.client = p2p.NewClient(d.ctx, cfg.Host, id, maxReplySize)
 	d.reach.init()
-	d.lookups.init()
+	d.couriers.init()
 	d.roster.init(cfg.Seeds, cfg.Remembered)
 	d.outbox.init()
 	d.repairer.init()
@@ -148,8 +153,8 @@ func New(cfg Config) (*DHT, error) {
 	// Kademlia drops peers too, and finds them without any event of ours.
 	table := d.kad.RoutingTable()
 	added, removed := table.PeerAdded, table.PeerRemoved
-	table.PeerAdded = func(p peer.ID) { added(p); d.repairer.peerMet(p) }
-	table.PeerRemoved = func(p peer.ID) { removed(p); d.repairer.peerLost() }
+	table.PeerAdded = func(p peer.ID) { added(p); d.atlas.enter(p); d.repairer.peerMet(p) }
+	table.PeerRemoved = func(p peer.ID) { removed(p); d.atlas.leave(p); d.repairer.peerLost() }
 	return d, nil
 }
 

@@ -51,7 +51,7 @@ func TestAValueGoesToTheKClosestAndAnyPeerGetsIt(t *testing.T) {
 	ctx, peers := bounded(t), grow(t, nil, 14)
 	author, others := peers[len(peers)-1], peers[:len(peers)-1]
 	value := []byte("value")
-	author.Place([]dht.Outgoing{{Item: dht.Item{Data: value}}})
+	author.Place([]dht.Outgoing{{Item: dht.Item{Data: value}}}, 0)
 
 	var ids []peer.ID
 	for _, p := range others {

@@ -2,6 +2,7 @@ package dht
 
 import (
 	"context"
+	"time"
 
 	pubsub "github.com/libp2p/go-libp2p-pubsub"
 	pubsubpb "github.com/libp2p/go-libp2p-pubsub/pb"
@@ -10,7 +11,14 @@ import (
 	"example.org/valid/chain"
 )
 
+const meshTime = 1200 * time.Millisecond
+
 func (d *DHT) startGossip() error {
+	// Every node gets each announcement once for each link of the mesh, and one
+	// that is lost is still listed. So the mesh is thin.
+	mesh := pubsub.DefaultGossipSubParams()
+	mesh.D, mesh.Dlo, mesh.Dhi, mesh.Dscore, mesh.Dout = 3, 2, 4, 1, 0
+	mesh.Dlazy, mesh.GossipFactor, mesh.HistoryGossip = 1, 0, 1
 	// Announcements are signed actions, so gossip need not sign them again.
 	gossip, err := pubsub.NewGossipSub(d.ctx, d.host,
 		pubsub.WithMessageSignaturePolicy(pubsub.StrictNoSign),
@@ -20,7 +28,7 @@ func (d *DHT) startGossip() error {
 			return string(c[:])
 		}),
 		pubsub.WithMaxMessageSize(2*chain.MaxActionSize),
-		pubsub.WithFloodPublish(true),
+		pubsub.WithGossipSubParams(mesh),
 	)
 	if err != nil {
 		return err
@@ -32,7 +40,7 @@ func (d *DHT) startGossip() error {
 			d.unlessClosing(func() { taken = d.ledger.Announced(m.GetData()) == nil })
 		}
 		return taken
-	})
+	}, pubsub.WithValidatorInline(true))
 	if err != nil {
 		return err
 	}
@@ -48,7 +56,8 @@ func (d *DHT) startGossip() error {
 // not block.
 func (d *DHT) Announce(data []byte) {
 	d.spawn(func() {
-		if !d.pause(linger, nil) {
+		// A peer joins the mesh at the next heartbeat after it is met.
+		if !d.dawdle(soon) || !d.pause(time.Until(time.UnixMilli(d.lastMet.Load()).Add(meshTime)), nil) {
 			return
 		}
 		if err := d.topic.Publish(d.ctx, data); err != nil {

@@ -13,6 +13,7 @@ import (
 
 	"example.org/valid/chain"
 	"example.org/valid/chain/canon"
+	"example.org/valid/p2p"
 )
 
 const (
@@ -84,7 +85,11 @@ type handover struct {
 
 func (d *DHT) newHandover() *handover { return &handover{dht: d, failed: map[peer.ID]error{}} }
 
-func (h *handover) failure() error { return errors.Join(slices.Collect(maps.Values(h.failed))...) }
+// failure leaves out the holders that refused, as a full one does: asking again
+// soon would not help, and the sweep comes back to them.
+func (h *handover) failure() error {
+	return errors.Join(slices.DeleteFunc(slices.Collect(maps.Values(h.failed)), isRefusal)...)
+}
 
 func (h *handover) reconcile(run []Slot, targets []peer.ID) {
 	digest := sha256.New()
@@ -121,13 +126,13 @@ func (d *DHT) handOver(p peer.ID, run []Slot, summary *offerCall) error {
 		var items []Item
 		for _, i := range lacks {
 			if i >= len(run) {
-				return errors.New("it lacks a slot that it was not offered")
+				return p2p.Refusal("it lacks a slot that it was not offered")
 			}
 			data, err := d.ledger.Get(run[i].CID)
 			if err != nil {
 				return err
 			}
-			items = append(items, Item{data, slices.DeleteFunc([]chain.Hash{run[i].Basis}, chain.Hash.IsZero)})
+			items = append(items, Item{Data: data, Bases: slices.DeleteFunc([]chain.Hash{run[i].Basis}, chain.Hash.IsZero)})
 		}
 		failures := slices.DeleteFunc(d.deliver(p, items), func(err error) bool { return err == nil })
 		d.counters.handed.Add(uint64(len(items) - len(failures)))

@@ -5,79 +5,66 @@ import (
 	"slices"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
 	kbucket "github.com/libp2p/go-libp2p-kbucket"
 	"github.com/libp2p/go-libp2p/core/peer"
-	"golang.org/x/sync/singleflight"
 
 	"example.org/valid/chain"
 )
 
 const (
-	bucketSize = 20
-	// A lookup's answer is used for lookupTTL, so that a round's messages do
-	// not each pay for one.
-	lookupTTL     = 5 * time.Minute
+	bucketSize    = 20
 	lookupTimeout = 5 * time.Second
-	lookupsKept   = 4096
 )
 
 func basisKey(basis chain.Hash) string { return string(basis[:]) }
 
-type lookups struct {
-	recent  *lru.Cache[string, lookup]
-	running singleflight.Group
-}
-
-type lookup struct {
-	peers []peer.ID
-	at    time.Time
-}
-
-func (l *lookups) init() { l.recent, _ = lru.New[string, lookup](lookupsKept) }
-
-// forget drops the lookups that found p.
-func (l *lookups) forget(p peer.ID) {
-	for _, key := range l.recent.Keys() {
-		if found, ok := l.recent.Peek(key); ok && slices.Contains(found.peers, p) {
-			l.recent.Remove(key)
-		}
-	}
-}
-
 // holders returns the K other peers closest to key, the closest first. Peers
 // that cannot be dialled only make up the number.
 func (d *DHT) holders(key string) []peer.ID {
-	holders := slices.DeleteFunc(d.closest(key), d.reach.isHidden)
-	if len(holders) < K {
-		holders = append(holders, kbucket.SortClosestPeers(d.reach.hidden(), kbucket.ConvertKey(key))...)
+	holders, sure := d.knownHolders(key)
+	if !sure {
+		d.lookUp(key)
+		holders, _ = d.knownHolders(key)
 	}
-	return holders[:min(K, len(holders))]
+	return holders
 }
 
-func (d *DHT) closest(key string) []peer.ID {
-	target, table := kbucket.ConvertKey(key), d.kad.RoutingTable()
-	known := table.NearestPeers(target, K)
-	// A bucket with room has turned nobody away, so the table already knows
-	// that part of the network as well as a lookup would.
-	if table.NPeersForCpl(uint(kbucket.CommonPrefixLen(target, d.kad.PeerKey()))) < bucketSize {
-		return known
+// knownHolders is holders without a lookup, and says whether one could change it.
+func (d *DHT) knownHolders(key string) (holders []peer.ID, sure bool) {
+	point := keyPoint(key)
+	holders, sure = d.atlas.nearest(point, K, d.reach.isHidden)
+	if len(holders) < K {
+		holders = append(holders, kbucket.SortClosestPeers(d.reach.hidden(), point[:])...)
 	}
-	found, ok := d.lookups.recent.Get(key)
-	if !ok || time.Since(found.at) > lookupTTL {
-		found.peers = d.lookUp(key)
+	if !sure {
+		// A bucket with room has turned nobody away, so the table already knows
+		// that part of the network as well as a lookup would.
+		_, full := d.crowded(point)
+		sure = !full
 	}
-	return slices.Compact(kbucket.SortClosestPeers(slices.Concat(known, found.peers), target))
+	return holders[:min(K, len(holders))], sure
+}
+
+// crowded reports whether a point falls in a full bucket, whose prefix has so
+// many bits. This node is then no holder of it, and its table may lack those who are.
+func (d *DHT) crowded(p Point) (bits int, full bool) {
+	shared, table := p.sharedBits(Point(d.kad.PeerKey())), d.kad.RoutingTable()
+	return shared + 1, table.Size() >= bucketSize && table.NPeersForCpl(uint(shared)) >= bucketSize
 }
 
 // lookUp asks the network for the bucketSize peers closest to key.
 func (d *DHT) lookUp(key string) []peer.ID {
-	peers, _, _ := d.lookups.running.Do(key, func() (any, error) {
+	peers, _, _ := d.lookups.Do(key, func() (any, error) {
 		ctx, cancel := context.WithTimeout(d.ctx, lookupTimeout)
 		defer cancel()
 		// A lookup that runs out of time still returns the closest so far.
-		peers, _ := d.kad.GetClosestPeers(ctx, key)
-		d.lookups.recent.Add(key, lookup{peers, time.Now()})
+		peers, err := d.kad.GetClosestPeers(ctx, key)
+		point := keyPoint(key)
+		d.atlas.survey(regionOf(point, regionBits), peers)
+		if err == nil && len(peers) == bucketSize {
+			// Whoever shares more bits with the key than the farthest does was found.
+			d.atlas.survey(regionOf(point, point.sharedBits(peerPoint(peers[bucketSize-1]))+1), peers)
+		}
 		return peers, nil
 	})
 	return peers.([]peer.ID)

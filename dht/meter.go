@@ -35,8 +35,8 @@ const (
 	pacedBurst     = 2 * maxBatchItems
 	floodMemory    = time.Minute
 
-	announcementsPerSecond = 20
-	announcementsBurst     = 200
+	announcementsPerSecond = 200
+	announcementsBurst     = 400
 
 	metersKept = 4096
 )

@@ -64,7 +64,7 @@ func (d *DHT) endPlacement(pl *placement, placed bool) {
 
 func (d *DHT) keepPlacing() {
 	for wait := minRetry; ; {
-		if err := d.Flush(d.ctx); err != nil && d.ctx.Err() == nil {
+		if err := d.placeOutbox(d.ctx); err != nil && d.ctx.Err() == nil {
 			d.log.Error("cannot read the outbox", "error", err)
 		}
 		select {
@@ -85,8 +85,13 @@ func (d *DHT) keepPlacing() {
 	}
 }
 
-// Flush tries once to place everything in the outbox, and waits for the answers.
+// Flush tries once to place everything in the outbox, now, and waits for the answers.
 func (d *DHT) Flush(ctx context.Context) error {
+	defer d.hurry()()
+	return d.placeOutbox(ctx)
+}
+
+func (d *DHT) placeOutbox(ctx context.Context) error {
 	for after := uint64(0); d.HasPeers(); {
 		values, err := d.ledger.Outbox(after, maxBatchItems)
 		if err != nil || len(values) == 0 {
@@ -106,7 +111,7 @@ func (d *DHT) Flush(ctx context.Context) error {
 		}
 		d.outbox.mu.Unlock()
 		for _, pl := range d.outbox.begin(idle) {
-			d.placeCopies(pl, ownCID)
+			d.plan(pl, ownCID).finish(soon)
 			placements = append(placements, pl)
 		}
 		for _, pl := range placements {

@@ -237,6 +237,7 @@ func (d *DHT) onPeerEvent(e any) {
 }
 
 func (d *DHT) metPeer(p peer.ID) {
+	d.lastMet.Store(time.Now().UnixMilli())
 	d.roster.changed.raise()
 	d.outbox.retry.raise()
 	d.reach.met.raise()
@@ -248,7 +249,7 @@ func (d *DHT) metPeer(p peer.ID) {
 // dropPeer stops p being a holder.
 func (d *DHT) dropPeer(p peer.ID) {
 	d.kad.RoutingTable().RemovePeer(p)
-	d.lookups.forget(p)
+	d.atlas.forget(p)
 	d.watches.peerLost(p)
 	d.roster.lost.raise()
 }

@@ -3,7 +3,7 @@ package dht
 import (
 	"context"
 	"slices"
-	"sync"
+	"time"
 
 	"github.com/libp2p/go-libp2p/core/peer"
 
@@ -16,6 +16,18 @@ type Outgoing struct {
 	// Ticket is the value's place in the outbox, or zero if it is not in it.
 	Ticket uint64
 	Item
+}
+
+// A Push is values that are new under a basis.
+type Push struct {
+	Basis  chain.Hash
+	Values []Outgoing
+	// Audience are the peers whose next step waits on them.
+	Audience []peer.ID
+	// Along are values that those refer to, and that the audience may lack.
+	Along [][]byte
+	// Watch, if set, is registered by the push, which spares it a Sync.
+	Watch *Watch
 }
 
 // A Publication is a push in progress.
@@ -36,63 +48,90 @@ func (p *Publication) Acks(ctx context.Context) (int, error) {
 	}
 }
 
-// Publish pushes values at once, as one batch, to the holders and watchers of
-// basis and to those of audience who are connected. Their other copies follow.
-// It does not block. A value leaves the outbox once all its copies are placed.
-func (d *DHT) Publish(basis chain.Hash, values []Outgoing, audience []peer.ID) *Publication {
+// Publish pushes values at once, as one batch, to those of the audience who are
+// connected. The basis's holders and watchers get them soon after, or at once if
+// they are the only way to the audience. The other copies follow. It does not
+// block. A value leaves the outbox once all its copies are placed.
+func (d *DHT) Publish(push Push) *Publication {
 	pub := &Publication{started: make(chan struct{})}
-	placements := d.outbox.begin(values)
-	started := d.spawn(func() {
-		holders := d.holders(basisKey(basis))
-		// The audience goes first: the round's next step is theirs.
-		targets := d.connected(slices.Concat(audience, d.watchers.of(basis)))
-		for _, p := range holders {
-			if !slices.Contains(targets, p) {
-				targets = append(targets, p)
-			}
-		}
-		pub.peers, pub.results = len(targets), make(chan error, len(targets))
-		close(pub.started)
-		for _, p := range targets {
-			d.push(p, basis, placements, slices.Contains(holders, p), pub.results)
-		}
-		for _, pl := range placements {
-			pl.require(basis)
-			d.placeCopies(pl, basis)
-		}
-	})
-	if !started {
+	placements := d.outbox.begin(push.Values)
+	if !d.spawn(func() { d.publish(push, placements, pub) }) {
 		close(pub.started) // with no peers to wait for
 	}
 	return pub
 }
 
-// push sends one urgent batch to p, and reports how its last value fared.
-func (d *DHT) push(p peer.ID, basis chain.Hash, placements []*placement, holder bool, result chan<- error) {
-	parcels := make([]parcel, len(placements))
-	for i, pl := range placements {
-		var count func(error)
-		if holder {
-			count = d.expect(pl, basis)
-		}
-		parcels[i] = parcel{Item{pl.Data, []chain.Hash{basis}}, func(err error) {
-			if count != nil {
-				count(err)
-			}
-			if i == len(placements)-1 {
-				result <- err
-			}
-		}}
+func (d *DHT) publish(push Push, placements []*placement, pub *Publication) {
+	push.Audience = slices.DeleteFunc(slices.Clone(push.Audience), func(p peer.ID) bool { return p == d.host.ID() })
+	direct, wait := d.connected(push.Audience), soon
+	if len(direct) == 0 || slices.ContainsFunc(push.Audience, func(p peer.ID) bool { return !slices.Contains(direct, p) }) {
+		wait = atOnce
 	}
-	d.send(route{p, true}, parcels)
+	plans := make([]*plan, len(placements))
+	for i, pl := range placements {
+		plans[i] = d.plan(pl, push.Basis)
+	}
+	var watched []peer.ID
+	results := make(chan error, len(direct)+K)
+	sendTo := func(p peer.ID, wait time.Duration, along [][]byte) {
+		parcels := parcelsOf(push.Basis, along)
+		for _, plan := range plans {
+			parcels = append(parcels, plan.parcel(p, push.Basis))
+		}
+		last := &parcels[len(parcels)-1]
+		count := last.done
+		last.Watch, last.done = slices.Contains(watched, p), func(err error) {
+			count(err)
+			results <- err
+		}
+		d.send(p, wait, parcels...)
+	}
+
+	key := basisKey(push.Basis)
+	holders, sure := d.knownHolders(key)
+	if !sure {
+		// The audience must not wait for a lookup.
+		d.Tell(push.Basis, append(push.Along, dataOf(push.Values)...), direct)
+		holders, direct = d.holders(key), nil
+	}
+	for _, plan := range plans {
+		plan.assign(push.Basis, holders)
+	}
+	if push.Watch != nil {
+		watched = push.Watch.moveTo(holders)
+	}
+	for _, p := range direct {
+		sendTo(p, atOnce, push.Along)
+	}
+	holders = slices.DeleteFunc(holders, func(p peer.ID) bool { return slices.Contains(direct, p) })
+	for _, p := range holders {
+		sendTo(p, wait, nil)
+	}
+	pub.peers, pub.results = len(direct)+len(holders), results
+	close(pub.started)
+
+	d.forward(push.Basis, dataOf(push.Values), slices.Concat(direct, holders))
+	for _, plan := range plans {
+		plan.finish(later)
+	}
 }
 
-// Place sends values to all their holders, with no hurry. It does not block.
-func (d *DHT) Place(values []Outgoing) {
+// Tell pushes values at once to those of peers who are connected, and places
+// nothing. It does not block.
+func (d *DHT) Tell(basis chain.Hash, values [][]byte, peers []peer.ID) {
+	for _, p := range d.connected(peers) {
+		d.send(p, atOnce, parcelsOf(basis, values)...)
+	}
+}
+
+// Place sends values to all their holders, starting after a wait that Flush cuts
+// short. It does not block.
+func (d *DHT) Place(values []Outgoing, after time.Duration) {
 	placements := d.outbox.begin(values)
 	d.spawn(func() {
+		d.dawdle(after)
 		for _, pl := range placements {
-			d.placeCopies(pl, ownCID)
+			d.plan(pl, ownCID).finish(soon)
 		}
 	})
 }
@@ -100,91 +139,92 @@ func (d *DHT) Place(values []Outgoing) {
 // ownCID stands for a value's own CID among its bases.
 var ownCID chain.Hash
 
-// placeCopies sends a value to the holders of its CID and of every basis but
-// pushed. A peer that holds several of them gets it once.
-func (d *DHT) placeCopies(pl *placement, pushed chain.Hash) {
-	duties := map[peer.ID][]chain.Hash{}
-	assign := func(basis chain.Hash, key string) {
-		pl.require(basis)
-		for _, p := range d.holders(key) {
-			duties[p] = append(duties[p], basis)
+// A plan says which peers have still to be sent a value, and under which bases.
+// A peer that holds several of them gets it once.
+type plan struct {
+	dht *DHT
+	*placement
+	duties map[peer.ID][]chain.Hash
+	// unknown has the keys whose holders need a lookup.
+	unknown map[chain.Hash]string
+}
+
+// plan covers a value's CID and its bases, but for one that the caller assigns.
+func (d *DHT) plan(pl *placement, except chain.Hash) *plan {
+	p := &plan{d, pl, map[peer.ID][]chain.Hash{}, map[chain.Hash]string{}}
+	add := func(basis chain.Hash, key string) {
+		if holders, sure := d.knownHolders(key); sure {
+			p.assign(basis, holders)
+		} else {
+			p.unknown[basis] = key
 		}
 	}
-	assign(ownCID, Key(chain.Sum(pl.Data)))
+	add(ownCID, Key(chain.Sum(pl.Data)))
 	for _, basis := range pl.Bases {
-		if basis != pushed {
-			assign(basis, basisKey(basis))
+		if basis != except {
+			add(basis, basisKey(basis))
 		}
 	}
-	for p, bases := range duties {
-		item := Item{pl.Data, slices.DeleteFunc(slices.Clone(bases), chain.Hash.IsZero)}
-		d.send(route{p, false}, []parcel{{item, d.expect(pl, bases...)}})
+	return p
+}
+
+func (p *plan) assign(basis chain.Hash, holders []peer.ID) {
+	p.require(basis)
+	for _, holder := range holders {
+		p.duties[holder] = append(p.duties[holder], basis)
 	}
-	d.settle(pl)
+}
+
+// parcel takes a peer's duties off the plan. Its item names first before the other bases.
+func (p *plan) parcel(to peer.ID, first chain.Hash) parcel {
+	duties := p.duties[to]
+	delete(p.duties, to)
+	item := Item{Data: p.Data}
+	for _, basis := range append([]chain.Hash{first}, duties...) {
+		if basis != ownCID && !slices.Contains(item.Bases, basis) {
+			item.Bases = append(item.Bases, basis)
+		}
+	}
+	if len(duties) == 0 {
+		return parcel{item, func(error) {}}
+	}
+	return parcel{item, p.dht.expect(p.placement, duties...)}
+}
+
+// finish sends the value to every holder that has not had it.
+func (p *plan) finish(wait time.Duration) {
+	for basis, key := range p.unknown {
+		p.assign(basis, p.dht.holders(key))
+	}
+	for holder := range p.duties {
+		p.dht.send(holder, wait, p.parcel(holder, ownCID))
+	}
+	p.dht.settle(p.placement)
+}
+
+func parcelsOf(basis chain.Hash, values [][]byte) []parcel {
+	parcels, bases := make([]parcel, len(values)), []chain.Hash{basis}
+	for i, value := range values {
+		parcels[i].Item = Item{Data: value, Bases: bases}
+	}
+	return parcels
+}
+
+func dataOf(values []Outgoing) [][]byte {
+	data := make([][]byte, len(values))
+	for i, v := range values {
+		data[i] = v.Data
+	}
+	return data
 }
 
 // connected returns those of peers that can be reached without dialling.
 func (d *DHT) connected(peers []peer.ID) []peer.ID {
 	var reachable []peer.ID
 	for _, p := range peers {
-		if d.isConnected(p) && !slices.Contains(reachable, p) {
+		if !slices.Contains(reachable, p) && d.isConnected(p) {
 			reachable = append(reachable, p)
 		}
 	}
 	return reachable
-}
-
-// A placement follows one value until every holder has answered.
-type placement struct {
-	Outgoing
-	settled chan struct{}
-
-	mu sync.Mutex
-	// open counts the answers to come, and one more until all are sent.
-	open int
-	// acked says, for each place, whether a holder has the value on disk.
-	acked map[chain.Hash]bool
-	// missed means that a holder was out of reach, so another must stand in.
-	missed  bool
-	failure error
-}
-
-func (pl *placement) require(basis chain.Hash) {
-	pl.mu.Lock()
-	defer pl.mu.Unlock()
-	if _, ok := pl.acked[basis]; !ok {
-		pl.acked[basis] = false
-	}
-}
-
-// expect returns the function that takes one holder's answer.
-func (d *DHT) expect(pl *placement, bases ...chain.Hash) func(error) {
-	pl.mu.Lock()
-	defer pl.mu.Unlock()
-	pl.open++
-	return func(err error) {
-		pl.mu.Lock()
-		if err == nil {
-			for _, basis := range bases {
-				pl.acked[basis] = true
-			}
-		} else {
-			pl.missed, pl.failure = pl.missed || unreachable(err), err
-		}
-		pl.mu.Unlock()
-		d.settle(pl)
-	}
-}
-
-func (d *DHT) settle(pl *placement) {
-	pl.mu.Lock()
-	pl.open--
-	open, placed := pl.open, !pl.missed
-	for _, acked := range pl.acked {
-		placed = placed && acked
-	}
-	pl.mu.Unlock()
-	if open == 0 {
-		d.endPlacement(pl, placed)
-	}
 }

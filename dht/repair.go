@@ -19,7 +19,7 @@ import (
 const (
 	// settleTime lets a burst of changes, or a quick restart, cost one pass.
 	settleTime = 2 * time.Second
-	// A pass is repeated once after confirmTime, for what was published
+	// A pass is repeated after confirmTime or more, for what was published
 	// meanwhile by peers that had not seen the change.
 	confirmTime = 30 * time.Second
 
@@ -36,25 +36,23 @@ type repairer struct {
 
 	mu sync.Mutex
 	// baseline is the routing table when everything was last known to be in
-	// place, and returned the peers that have connected since.
+	// place, but for the peers in met, which has when each last connected.
 	baseline []peer.ID
-	returned map[peer.ID]bool
+	met      map[peer.ID]time.Time
 	// changes counts arrivals and losses, and repaired how many a pass has covered.
 	changes, repaired uint64
 	lostPeers         bool
 }
 
 func (r *repairer) init() {
-	r.wake, r.running, r.returned = newSignal(), make(chan struct{}, 1), map[peer.ID]bool{}
+	r.wake, r.running, r.met = newSignal(), make(chan struct{}, 1), map[peer.ID]time.Time{}
 	rand.Read(r.sweepAt.Point[:])
 }
 
 func (r *repairer) peerMet(p peer.ID) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if slices.Contains(r.baseline, p) {
-		r.returned[p] = true
-	}
+	r.met[p] = time.Now()
 	r.changes++
 	r.wake.raise()
 }
@@ -64,6 +62,13 @@ func (r *repairer) peerLost() {
 	defer r.mu.Unlock()
 	r.changes, r.lostPeers = r.changes+1, true
 	r.wake.raise()
+}
+
+// settled reports whether the baseline covers every peer.
+func (r *repairer) settled() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return len(r.met) == 0
 }
 
 // Repaired reports whether copies have been handed on since peers last came or went.
@@ -87,10 +92,12 @@ func (d *DHT) keepRepairing() {
 			// Under constant churn, passes take at most half the time.
 			started := time.Now()
 			err = d.pass(d.ctx, false)
-			rest, confirm = min(time.Since(started), confirmTime), time.After(confirmTime)
+			if rest = min(time.Since(started), confirmTime); confirm == nil {
+				confirm = time.After(d.lag())
+			}
 		case <-confirm:
-			if err, rest = d.pass(d.ctx, true), 0; err != nil {
-				confirm = time.After(confirmTime)
+			if err, rest, confirm = d.pass(d.ctx, true), 0, nil; err != nil || !d.repairer.settled() {
+				confirm = time.After(d.lag())
 			}
 		case <-sweeps.C:
 			err = d.sweep()
@@ -103,11 +110,19 @@ func (d *DHT) keepRepairing() {
 	}
 }
 
+// lag is how long other nodes may go on publishing without seeing a change.
+func (d *DHT) lag() time.Duration {
+	if d.kad.RoutingTable().NPeersForCpl(0) >= bucketSize {
+		return surveyTTL
+	}
+	return confirmTime
+}
+
 // Repair gives the holders that are new to this node what they lack, now.
 func (d *DHT) Repair(ctx context.Context) error { return d.pass(ctx, false) }
 
-// pass repairs what has changed since the baseline. A final one that nothing
-// disturbs moves the baseline on.
+// pass repairs what has changed since the baseline. A final one moves the
+// baseline on, but for the peers that have only lately come.
 func (d *DHT) pass(ctx context.Context, final bool) error {
 	r := &d.repairer
 	select {
@@ -118,9 +133,9 @@ func (d *DHT) pass(ctx context.Context, final bool) error {
 	}
 	d.refillTable(ctx)
 	r.mu.Lock()
-	changes, baseline, returned := r.changes, r.baseline, maps.Clone(r.returned)
+	changes, baseline, met := r.changes, r.baseline, maps.Clone(r.met)
 	r.mu.Unlock()
-	view := d.view()
+	view, seenByAll := d.view(), time.Now().Add(-d.lag())
 
 	h := d.newHandover()
 	// Each holder starts at its own place, so that they seldom send a newcomer the same.
@@ -134,15 +149,16 @@ func (d *DHT) pass(ctx context.Context, final bool) error {
 		if formerLast.compare(last) < 0 {
 			last = formerLast
 		}
-		return newHolders(holders, former, returned), last
+		return newHolders(holders, former, met), last
 	}, h.reconcile)
 	if err = errors.Join(err, h.failure()); err != nil {
 		return err
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.repaired = changes; final && r.changes == changes {
-		r.baseline, r.returned = view, map[peer.ID]bool{}
+	if r.repaired = changes; final {
+		r.baseline = view
+		maps.DeleteFunc(r.met, func(_ peer.ID, at time.Time) bool { return at.Before(seenByAll) })
 	}
 	return nil
 }
@@ -170,13 +186,6 @@ func (d *DHT) view() []peer.ID {
 	return append(view, hidden[:min(len(hidden), max(K-len(view), 0))]...)
 }
 
-// crowded reports whether a point falls in a full bucket, whose prefix has so
-// many bits. This node is then no holder of it, and does not know who is.
-func (d *DHT) crowded(p Point) (bits int, full bool) {
-	shared := kbucket.CommonPrefixLen(p[:], d.kad.PeerKey())
-	return shared + 1, d.kad.RoutingTable().NPeersForCpl(uint(shared)) >= bucketSize
-}
-
 // zoneOf returns a point's holders among peers, and the last point from it on
 // that is sure to have the same.
 func zoneOf(p Point, peers []peer.ID) (holders []peer.ID, last Point) {
@@ -185,13 +194,13 @@ func zoneOf(p Point, peers []peer.ID) (holders []peer.ID, last Point) {
 	}
 	// The set changes only with a bit that tells the last holder from the next peer, or an earlier one.
 	sorted := kbucket.SortClosestPeers(peers, p[:])
-	return sorted[:K], p.lastWithPrefix(kbucket.CommonPrefixLen(kbucket.ConvertPeerID(sorted[K-1]), kbucket.ConvertPeerID(sorted[K])) + 1)
+	return sorted[:K], p.lastWithPrefix(peerPoint(sorted[K-1]).sharedBits(peerPoint(sorted[K])) + 1)
 }
 
 // newHolders returns those that may lack a zone. After a heavy loss that is all
 // of them, as whoever should have told the others may be gone.
-func newHolders(holders, former []peer.ID, returned map[peer.ID]bool) []peer.ID {
-	fresh := slices.DeleteFunc(slices.Clone(holders), func(p peer.ID) bool { return slices.Contains(former, p) && !returned[p] })
+func newHolders(holders, former []peer.ID, met map[peer.ID]time.Time) []peer.ID {
+	fresh := slices.DeleteFunc(slices.Clone(holders), func(p peer.ID) bool { return slices.Contains(former, p) && met[p].IsZero() })
 	if len(fresh) >= K/2 {
 		return holders
 	}
@@ -252,7 +261,7 @@ func (d *DHT) sweep() (err error) {
 	h, view := d.newHandover(), d.view()
 	zone := func(first Point, slot Slot) ([]peer.ID, Point) {
 		if _, crowded := d.crowded(first); crowded {
-			return zoneOf(first, slices.DeleteFunc(d.closest(slot.key()), d.reach.isHidden))
+			return zoneOf(first, slices.DeleteFunc(slices.Clone(d.lookUp(slot.key())), d.reach.isHidden))
 		}
 		return zoneOf(first, view)
 	}

@@ -64,6 +64,9 @@ func (d *DHT) servePublish(ctx context.Context, from peer.ID, body []byte) ([]by
 	if err := d.admitItems(ctx, from, len(call.Items)); err != nil {
 		return nil, err
 	}
+	if err := d.welcome(ctx, from, call.Items); err != nil {
+		return nil, err
+	}
 	receipts, err := d.ledger.Hold(from, call.Items)
 	if err != nil {
 		return nil, err

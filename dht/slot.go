@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"crypto/sha256"
 
+	kbucket "github.com/libp2p/go-libp2p-kbucket"
+
 	"example.org/valid/chain"
 )
 
@@ -28,7 +30,9 @@ func (s Slot) key() string {
 }
 
 // Point returns where the slot is held.
-func (s Slot) Point() Point { return sha256.Sum256([]byte(s.key())) }
+func (s Slot) Point() Point { return keyPoint(s.key()) }
+
+func keyPoint(key string) Point { return sha256.Sum256([]byte(key)) }
 
 // A Cursor is a place in the order of all slots: by point, then by position.
 type Cursor struct {
@@ -37,6 +41,11 @@ type Cursor struct {
 }
 
 func (p Point) compare(other Point) int { return bytes.Compare(p[:], other[:]) }
+
+func (p Point) bit(i int) bool { return p[i/8]&(0x80>>(i%8)) != 0 }
+
+// sharedBits returns how many leading bits two points have in common.
+func (p Point) sharedBits(other Point) int { return kbucket.CommonPrefixLen(p[:], other[:]) }
 
 // lastWithPrefix returns the highest point that shares p's first bits.
 func (p Point) lastWithPrefix(bits int) Point {

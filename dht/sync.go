@@ -19,6 +19,8 @@ const (
 	maxRefusedSize = 2 * maxBatchSize
 )
 
+const fewHolders = 3
+
 // A Query says what to sync.
 type Query struct {
 	Basis chain.Hash
@@ -29,6 +31,9 @@ type Query struct {
 	Also []peer.ID
 	// Former adds the peers that may have held the basis before the network grew.
 	Former bool
+	// Few asks only the nearest holders, unless none of them answers. It is for a
+	// step that somebody waits on, and that no promise rests on.
+	Few bool
 }
 
 // Sync gives the Ledger what the holders of a basis have under it. It fails
@@ -36,6 +41,12 @@ type Query struct {
 func (d *DHT) Sync(ctx context.Context, q Query) error {
 	key := basisKey(q.Basis)
 	peers := d.holders(key)
+	if q.Few && len(peers) > fewHolders {
+		if d.syncWith(ctx, q, peers[:fewHolders], nil) == nil {
+			return nil
+		}
+		peers = peers[fewHolders:]
+	}
 	if q.Former {
 		peers = slices.Concat(peers, d.formerHolders(key, peers))
 	}
@@ -54,7 +65,7 @@ func (d *DHT) syncWith(ctx context.Context, q Query, peers, watched []peer.ID) e
 		call := listCall{Basis: q.Basis, From: from, Digest: digest, Watch: slices.Contains(watched, p)}
 		theirs, err := d.pull(p, call)
 		if err == nil && theirs != nil && watched != nil {
-			return d.repair(p, call, theirs)
+			_, err = d.supply(p, q.Basis, from, theirs)
 		}
 		return err
 	})
@@ -77,7 +88,7 @@ func (d *DHT) pull(p peer.ID, call listCall) (map[chain.CID]bool, error) {
 		}
 		items, known := refused, len(theirs)
 		for _, value := range page.Values {
-			items, theirs[chain.Sum(value)] = append(items, Item{value, []chain.Hash{call.Basis}}), true
+			items, theirs[chain.Sum(value)] = append(items, Item{Data: value, Bases: []chain.Hash{call.Basis}}), true
 		}
 		receipts, err := d.ledger.Hold(p, items)
 		if err != nil || page.Next == nil {
@@ -98,19 +109,20 @@ func (d *DHT) pull(p peer.ID, call listCall) (map[chain.CID]bool, error) {
 	return nil, p2p.Refusal("its list is too long to read at once")
 }
 
-// repair sends p the values under a basis that it did not list.
-func (d *DHT) repair(p peer.ID, call listCall, theirs map[chain.CID]bool) error {
-	var parcels []parcel
-	err := d.ledger.Scan(call.Basis, call.From, func(at Position) bool {
+// supply sends p the values under a basis that are not among theirs, as far as
+// its queue takes them.
+func (d *DHT) supply(p peer.ID, basis chain.Hash, from Position, theirs map[chain.CID]bool) (size int, err error) {
+	var values [][]byte
+	err = d.ledger.Scan(basis, from, func(at Position) bool {
 		if !theirs[at.CID] {
 			if data, _ := d.ledger.Get(at.CID); data != nil {
-				parcels = append(parcels, parcel{Item: Item{data, []chain.Hash{call.Basis}}})
+				values, size = append(values, data), size+len(data)
 			}
 		}
-		return true
+		return len(values) < maxQueued && size < maxSupportSize
 	})
-	if len(parcels) > 0 {
-		d.send(route{p, false}, parcels)
+	if len(values) > 0 {
+		d.send(p, soon, parcelsOf(basis, values)...)
 	}
-	return err
+	return size, err
 }

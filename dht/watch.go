@@ -31,7 +31,7 @@ type watches struct {
 	all map[*Watch]struct{}
 }
 
-// Watch returns a watch, which takes effect with its first Sync.
+// Watch returns a watch, which takes effect with its first Sync or Push.
 func (d *DHT) Watch(basis chain.Hash) *Watch {
 	w := &Watch{dht: d, basis: basis, stale: newSignal()}
 	d.watches.mu.Lock()
@@ -47,11 +47,15 @@ func (d *DHT) Watch(basis chain.Hash) *Watch {
 // level from a rank on: each gets what it lacks.
 func (w *Watch) Sync(ctx context.Context, from uint64, patience Patience) error {
 	holders := w.dht.holders(basisKey(w.basis))
-	at := holders[:min(watchedHolders, len(holders))]
+	return w.dht.syncWith(ctx, Query{Basis: w.basis, From: from, Patience: patience}, holders, w.moveTo(holders))
+}
+
+// moveTo returns those of holders that the watch is now to be registered with.
+func (w *Watch) moveTo(holders []peer.ID) []peer.ID {
 	w.dht.watches.mu.Lock()
-	w.at = at
-	w.dht.watches.mu.Unlock()
-	return w.dht.syncWith(ctx, Query{Basis: w.basis, From: from, Patience: patience}, holders, at)
+	defer w.dht.watches.mu.Unlock()
+	w.at = append([]peer.ID{}, holders[:min(watchedHolders, len(holders))]...)
+	return w.at
 }
 
 // Stale is ready when the holders have changed, so Sync should be called again.

@@ -1,6 +1,7 @@
 package dht
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -78,14 +79,35 @@ func (d *DHT) expireWatchers() {
 // Forward pushes values that are new under basis, and on disk, to its watchers,
 // other than the peer that they came from. It does not block.
 func (d *DHT) Forward(basis chain.Hash, values [][]byte, from peer.ID) {
-	for _, p := range d.connected(d.watchers.of(basis)) {
-		if p == from {
+	d.forward(basis, values, []peer.ID{from})
+}
+
+func (d *DHT) forward(basis chain.Hash, values [][]byte, except []peer.ID) {
+	for _, p := range d.watchers.of(basis) {
+		if !slices.Contains(except, p) && d.isConnected(p) {
+			d.send(p, soon, parcelsOf(basis, values)...)
+		}
+	}
+}
+
+// welcome registers the watches that a batch asks for, and sends each watcher
+// what was there before.
+func (d *DHT) welcome(ctx context.Context, from peer.ID, items []Item) error {
+	for _, item := range items {
+		if !item.Watch || len(item.Bases) == 0 {
 			continue
 		}
-		parcels := make([]parcel, len(values))
-		for i, value := range values {
-			parcels[i].Item = Item{value, []chain.Hash{basis}}
+		if err := d.watchers.add(item.Bases[0], from); err != nil {
+			return err
 		}
-		d.send(route{p, true}, parcels)
+		size, err := d.supply(from, item.Bases[0], Position{}, nil)
+		if err != nil {
+			return err
+		}
+		// One small batch could ask for a great deal, so it waits for what it has had.
+		if err := d.admit(ctx, from, size/bytesPerUnit); err != nil {
+			return err
+		}
 	}
+	return nil
 }

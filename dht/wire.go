@@ -39,6 +39,9 @@ const (
 type Item struct {
 	Data  []byte       `msgpack:"data,omitempty"`
 	Bases []chain.Hash `msgpack:"bases,omitempty"`
+	// Watch asks the holder to publish to the sender what it has and gets under
+	// the first of Bases.
+	Watch bool `msgpack:"watch,omitempty"`
 }
 
 // A Receipt answers an Item. The zero Receipt says that it is on disk.
@@ -116,7 +119,9 @@ func (d *DHT) callWith(p peer.ID, op p2p.Op, call, reply any) error {
 }
 
 // unreachable tells a failure to reach a peer from a peer's refusal.
-func unreachable(err error) bool {
-	var refusal p2p.Refusal
-	return err != nil && !errors.As(err, &refusal)
+func unreachable(err error) bool { return err != nil && !isRefusal(err) }
+
+func isRefusal(err error) bool {
+	_, refused := errors.AsType[p2p.Refusal](err)
+	return refused
 }

@@ -144,3 +144,16 @@ func (r *Round) Audience(kind chain.Kind) []chain.Agent {
 	}
 	return audience
 }
+
+// Briefing returns what a new seat holder needs from agent to close: the Seats
+// that it signed, each after its Offer, and its Commitment.
+func (r *Round) Briefing(agent chain.Agent) (actions []*Action) {
+	if agent == r.Convener() {
+		for _, seat := range r.byKind[KindSeat] {
+			actions = append(actions, seat.offer, seat.Action)
+		}
+	} else if commitment := r.signedBy(agent, KindCommitment); commitment != nil {
+		actions = append(actions, commitment.offer, r.grantOf(commitment).Action, commitment.Action)
+	}
+	return actions
+}

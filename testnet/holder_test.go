@@ -182,8 +182,9 @@ func TestANewRequestIsAnnounced(t *testing.T) {
 	l := newLab(t, 2)
 	listener := l.stranger()
 	// Gossip is best effort, and the listener's subscription may not have arrived.
-	for {
-		request := l.submit(l.Nodes[1], submission(1)).Request
+	sub := submission(1)
+	for sub.Again = true; ; {
+		request := l.submit(l.Nodes[1], sub).Request
 		if listener.Ledger.AwaitAnnouncement(l.briefly(), request) == nil {
 			return
 		}

@@ -74,5 +74,5 @@ func (p *Peer) Push(ctx context.Context, basis chain.Hash, values ...[]byte) (in
 	for i, value := range values {
 		outgoing[i].Data = value
 	}
-	return p.Publish(basis, outgoing, nil).Acks(ctx)
+	return p.Publish(dht.Push{Basis: basis, Values: outgoing}).Acks(ctx)
 }

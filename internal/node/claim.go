@@ -51,7 +51,7 @@ func (n *Node) declare(ctx context.Context, e harmony.Entry, earlier func() (*ha
 	if err = cmp.Or(err, n.store.Sync()); err != nil {
 		return nil, false, d, err
 	}
-	return a, repeated, delivered(ctx, n.dht.Publish(harmony.AgentBasis(n.agent), []dht.Outgoing{outgoing}, nil)), nil
+	return a, repeated, delivered(ctx, n.dht.Publish(dht.Push{Basis: harmony.AgentBasis(n.agent), Values: []dht.Outgoing{outgoing}})), nil
 }
 
 func acceptAny(*harmony.Action) error { return nil }

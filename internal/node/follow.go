@@ -14,22 +14,30 @@ import (
 const retrySync = 250 * time.Millisecond
 
 // follow keeps a round in sync, and meets its deadlines, for as long as the
-// node has a part to play in it.
-func (n *Node) follow(request chain.CID) {
+// node has a part to play in it. It returns the round's watch if that is new. A
+// caller that is about to register it by a push says so, and spares the first sync.
+func (n *Node) follow(request chain.CID, pushing bool) *dht.Watch {
 	r := n.rounds.acquire(request)
 	r.mu.Lock()
 	already := r.followed
 	r.followed = true
 	r.mu.Unlock()
+	if already {
+		n.rounds.release(r)
+		return nil
+	}
 
-	started := !already && n.spawn(func() {
+	watch := n.dht.Watch(harmony.RoundBasis(request))
+	started := n.spawn(func() {
 		defer n.rounds.release(r)
-		err := n.keepInSync(n.ctx, r, func() (chain.Time, bool, error) {
+		defer watch.Stop()
+		err := n.keepInSync(n.ctx, r, watch, pushing, func() (chain.Time, bool, error) {
 			due, more := r.Due(r.me, now())
 			if more {
 				return due, true, nil
 			}
 			r.followed = false
+			n.convened.release(request)
 			return 0, false, n.store.Unfollow(request)
 		})
 		if err != nil && n.ctx.Err() == nil {
@@ -39,20 +47,32 @@ func (n *Node) follow(request chain.CID) {
 	if !started {
 		n.rounds.release(r)
 	}
+	return watch
+}
+
+// awaitEnd returns once a round has ended.
+func (n *Node) awaitEnd(ctx context.Context, r *round) error {
+	r.mu.Lock()
+	followed := r.followed
+	r.mu.Unlock()
+	watch := n.dht.Watch(harmony.RoundBasis(r.request))
+	defer watch.Stop()
+	return n.keepInSync(ctx, r, watch, followed, func() (chain.Time, bool, error) {
+		return r.endsAt(), !r.Phase(r.now()).Ended(), nil
+	})
 }
 
 // keepInSync watches a round until next, which is called with the round locked
 // after each change, says that there is no more to wait for. The holders push
-// what is new; it syncs only when they change, at the time that next returns,
-// and now and then in case a push was lost.
-func (n *Node) keepInSync(ctx context.Context, r *round, next func() (due chain.Time, more bool, err error)) error {
-	watch := n.dht.Watch(harmony.RoundBasis(r.request))
-	defer watch.Stop()
-	for retry := retrySync; ; {
+// what is new. It syncs at first, unless they are pushing already, and then only
+// when they change, at the time that next returns, and now and then in case a
+// push was lost.
+func (n *Node) keepInSync(ctx context.Context, r *round, watch *dht.Watch, pushed bool, next func() (due chain.Time, more bool, err error)) error {
+	for retry := retrySync; ; pushed = false {
 		started := time.Now()
 		poll, earliest := started.Add(n.poll), started
-		synced := n.syncRound(r, func(p dht.Patience) error { return watch.Sync(ctx, 0, p) })
-		if errors.Join(synced, n.openEscrows(ctx, r)) == nil {
+		sync := func(p dht.Patience) error { return watch.Sync(ctx, 0, p) }
+		if pushed || errors.Join(n.syncRound(r, sync), n.openEscrows(ctx, r)) == nil {
 			retry = retrySync
 		} else {
 			poll, earliest = time.Now().Add(retry), time.Now().Add(retry)
@@ -113,37 +133,4 @@ func (n *Node) syncRound(r *round, sync func(dht.Patience) error) error {
 		n.log.Error("cannot do what is due in a round", "request", r.request, "error", err)
 	}
 	return errors.Join(syncErr, err)
-}
-
-// keepConvening watches for requests that name this node as their convener.
-func (n *Node) keepConvening() {
-	watch := n.dht.Watch(harmony.ConvenerBasis(n.agent))
-	defer watch.Stop()
-	for {
-		if err := watch.Sync(n.ctx, uint64(now()), dht.Hasty); err != nil {
-			n.log.Debug("cannot ask for requests to convene", "error", err)
-		}
-		if err := n.takeUpConvened(); err != nil {
-			n.log.Error("cannot read the requests to convene", "error", err)
-		}
-		select {
-		case <-watch.Stale():
-		case <-time.After(n.poll):
-		case <-n.ctx.Done():
-			return
-		}
-	}
-}
-
-// takeUpConvened covers the requests that the node held before it convened.
-func (n *Node) takeUpConvened() error {
-	var items []dht.Item
-	err := n.scanActions(harmony.ConvenerBasis(n.agent), dht.Position{Rank: uint64(now())}, func(a *harmony.Action) bool {
-		items = append(items, dht.Item{Data: a.Bytes})
-		return true
-	})
-	if err == nil {
-		_, err = n.hold("", items)
-	}
-	return err
 }

@@ -24,7 +24,10 @@ type batch struct {
 	items    []dht.Item
 	actions  []*harmony.Action
 	receipts []dht.Receipt
-	steps    []*step
+	// inRound marks the items that are held as part of their rounds, and listed
+	// those of them that were filed under their listings at the same time.
+	inRound, listed []bool
+	steps           []*step
 }
 
 // hold validates items, stores the valid ones under one fsync, and acts on them.
@@ -32,6 +35,7 @@ func (n *Node) hold(from peer.ID, items []dht.Item) ([]dht.Receipt, error) {
 	b := &batch{
 		node: n, from: from, items: items,
 		actions: make([]*harmony.Action, len(items)), receipts: make([]dht.Receipt, len(items)),
+		inRound: make([]bool, len(items)), listed: make([]bool, len(items)),
 	}
 	b.parse()
 	err := errors.Join(b.addToRounds(), b.file(), b.confirmRecords())
@@ -84,16 +88,13 @@ func (b *batch) forRound(i int) bool {
 	if a == nil || a.Round.IsZero() {
 		return false
 	}
-	if request, ok := a.Body.(*harmony.Request); ok && b.node.convene && request.Convener == b.node.agent {
-		return true
-	}
-	return slices.Contains(b.items[i].Bases, harmony.RoundBasis(a.Round))
+	return b.node.isAskedToConvene(a) || slices.Contains(b.items[i].Bases, harmony.RoundBasis(a.Round))
 }
 
 func (b *batch) addToRounds() error {
 	members := map[chain.CID][]int{}
 	for i, a := range b.actions {
-		if b.forRound(i) {
+		if b.inRound[i] = b.forRound(i); b.inRound[i] {
 			members[a.Round] = append(members[a.Round], i)
 		}
 	}
@@ -103,7 +104,14 @@ func (b *batch) addToRounds() error {
 			actions[n] = b.actions[i]
 		}
 		err := b.write(request, func(s *step) error {
-			refused, err := s.receive(actions)
+			refused, err := s.receive(actions, func(a *harmony.Action) []harmony.Filing {
+				// What is new to the round goes under its listings in the same write.
+				i := indexes[slices.IndexFunc(actions, func(other *harmony.Action) bool { return other.CID == a.CID })]
+				if b.listed[i] = a.Signed(); !b.listed[i] {
+					return nil
+				}
+				return b.listings(i)
+			})
 			for _, i := range indexes {
 				if reason := refused[b.actions[i].CID]; reason != nil {
 					b.receipts[i] = refusal(reason, request)
@@ -140,6 +148,15 @@ func refusal(reason error, request chain.CID) dht.Receipt {
 	return receipt
 }
 
+// listings returns those of the i-th item's that it was sent for.
+func (b *batch) listings(i int) []harmony.Filing {
+	bases := b.items[i].Bases
+	if len(bases) == 0 || len(bases) == 1 && b.inRound[i] && !b.node.isAskedToConvene(b.actions[i]) {
+		return nil
+	}
+	return slices.DeleteFunc(b.actions[i].Listings(), func(f harmony.Filing) bool { return !slices.Contains(bases, f.Basis) })
+}
+
 // file stores the actions under their CIDs, and under the listings asked for.
 func (b *batch) file() error {
 	var change store.Change
@@ -148,28 +165,25 @@ func (b *batch) file() error {
 		if a == nil || b.receipts[i].Refused != "" {
 			continue
 		}
-		listings := slices.DeleteFunc(a.Listings(), func(f harmony.Filing) bool { return !slices.Contains(b.items[i].Bases, f.Basis) })
-		if b.forRound(i) && len(listings) == 0 {
-			continue
-		}
-		if !b.forRound(i) {
+		listings := b.listings(i)
+		if !b.inRound[i] {
 			if b.receipts[i] = b.checkAlone(a); b.receipts[i].Refused != "" {
 				continue
 			}
-		}
-		if b.node.hasEnough(a, change) {
+		} else if len(listings) == 0 {
 			continue
 		}
-		change.Values = append(change.Values, b.node.keep(a, listings...))
-		if a.Signed() && slices.Contains(b.items[i].Bases, harmony.AgentBasis(a.Author)) {
+		if !b.listed[i] && !b.node.hasEnough(a, change) {
+			change.Values = append(change.Values, b.node.keep(a, listings...))
+		}
+		if a.Signed() && len(listings) > 0 && listings[0].Basis == harmony.AgentBasis(a.Author) {
 			chained = append(chained, a)
 		}
 	}
-	_, err := b.node.store.Apply(change)
-	for _, a := range chained {
-		err = errors.Join(err, b.node.raiseFork(a))
+	if _, err := b.node.store.Apply(change); err != nil {
+		return err
 	}
-	return err
+	return b.node.raiseForks(chained)
 }
 
 // hasEnough reports whether a is a warrant or revocation that says no more than
@@ -263,6 +277,9 @@ func (b *batch) confirmRecords() error {
 			continue
 		}
 		err = b.write(record.Request, func(s *step) error {
+			if s.records[chain.Sum(item.Data)] {
+				return nil
+			}
 			result, reason := s.confirm(item.Data)
 			if reason != nil {
 				b.receipts[i] = refusal(reason, record.Request)

@@ -32,7 +32,7 @@ func (l ledger) Get(c chain.CID) ([]byte, error) {
 }
 
 func (l ledger) Scan(basis chain.Hash, from dht.Position, visit func(dht.Position) bool) error {
-	return l.node.store.Scan(basis, from, visit)
+	return l.node.store.ScanPublic(basis, from, visit)
 }
 
 func (l ledger) Walk(from dht.Cursor, visit func(dht.Point, dht.Slot) bool) error {

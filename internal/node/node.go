@@ -69,6 +69,7 @@ type Node struct {
 	rounds            *rounds
 	parsed, announced *lru.Cache[chain.CID, *harmony.Action]
 	feeds             feeds
+	convened          convened
 	submitting        sync.Mutex
 
 	// startLength is how long the chain was on disk at the start.

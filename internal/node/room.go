@@ -2,10 +2,8 @@ package node
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 
-	"example.org/valid/chain"
 	"example.org/valid/harmony"
 	"example.org/valid/internal/nodedir"
 )
@@ -60,23 +58,4 @@ func (s *step) checkRoom(a *harmony.Action) error {
 		return nil
 	}
 	return s.node.checkRoom(a, s.Round != nil)
-}
-
-// findToJoin is find for a round that the owner means to take part in, which no
-// cap keeps out. Call done when the node has signed in it, or will not.
-func (n *Node) findToJoin(ctx context.Context, request chain.CID) (f found, done func(), err error) {
-	r := n.rounds.acquire(request)
-	r.wanted.Add(1)
-	letGo := func() {
-		r.wanted.Add(-1)
-		n.rounds.release(r)
-	}
-	if f, err = n.find(ctx, request, unlessComplete); err != nil {
-		letGo()
-		return f, nil, err
-	}
-	return f, func() {
-		n.rounds.release(f.round)
-		letGo()
-	}, nil
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"golang.org/x/sync/errgroup"
@@ -36,6 +37,10 @@ type round struct {
 	triedEscrows bool
 	// raised counts the conflicts that have their warrants.
 	raised int
+	// briefed are the participants that have been sent all that the node signed.
+	briefed map[chain.Agent]bool
+	// heard is when a peer last brought something new.
+	heard time.Time
 	// vetting has the offers whose look-up has begun.
 	vetting map[chain.CID]bool
 	// changed is closed, and replaced, whenever the round gains an action.
@@ -87,7 +92,7 @@ func (n *Node) load(r *round) error {
 	}
 	r.Round, r.records = nil, map[chain.CID]bool{}
 	r.me = harmony.Actor{Agent: n.agent, Convenes: n.convene, Vetted: map[chain.CID]bool{}}
-	r.raised, r.vetting = 0, map[chain.CID]bool{}
+	r.raised, r.vetting, r.briefed = 0, map[chain.CID]bool{}, map[chain.Agent]bool{}
 	// In order of arrival, since a Close cites the commitments seen first.
 	values, err := n.store.Arrivals(harmony.RoundBasis(r.request))
 	for i := 0; i < len(values) && err == nil; i++ {

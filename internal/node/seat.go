@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"example.org/valid/chain"
+	"example.org/valid/dht"
 	"example.org/valid/harmony"
 	"example.org/valid/internal/fault"
 	"example.org/valid/internal/store"
@@ -32,9 +33,11 @@ func (n *Node) Join(ctx context.Context, request chain.CID) (answer Joined, err 
 		return answer, err
 	}
 	defer done()
-	if answer.Delivery, err = n.takeSeat(ctx, f.round); err != nil {
+	offer, err := n.takeSeat(ctx, f.round)
+	if err != nil {
 		return answer, err
 	}
+	answer.Delivery = delivered(ctx, offer)
 	err = n.show(f, func(f found, result *harmony.Result) error {
 		answer.Summary, answer.Seat = summarize(f.round, result), f.holding().Seat
 		return nil
@@ -58,32 +61,34 @@ func (s *step) offer(credentials []*harmony.Action) error {
 		return ruleFault(err)
 	case offer != nil:
 		_, err = s.sign(offer, store.Change{})
+		s.entered = err == nil
 	case s.Standing(s.me.Agent) == harmony.Offered:
 		s.resend(s.SignedBy(s.me.Agent, harmony.KindOffer))
 	}
 	return err
 }
 
-func (n *Node) takeSeat(ctx context.Context, r *round) (Delivery, error) {
+// takeSeat returns once the node holds a seat, with its offer's publication if it sent one.
+func (n *Node) takeSeat(ctx context.Context, r *round) (*dht.Publication, error) {
 	credentials, err := n.credentials(ctx)
 	if err != nil {
-		return Delivery{}, err
+		return nil, err
 	}
-	offered, err := n.publish(ctx, r, func(s *step) error { return s.offer(credentials) })
+	s, err := n.advance(r, func(s *step) error { return s.offer(credentials) })
 	for err == nil {
 		until, waiting, changed, err := n.peek(r, r.awaitsSeat)
 		if err != nil || !waiting {
-			return offered, err
+			return s.publication, err
 		}
 		select {
 		case <-changed:
 		case <-time.After(time.Until(until.UTC())):
 		case <-ctx.Done():
-			why := cmp.Or(strings.Join(offered.Notices, " "), n.whyUnanswered())
-			return offered, fmt.Errorf("no seat yet. %s The offer stands, so run this again later, or withdraw it with `valid abstain %s`", why, r.request)
+			why := cmp.Or(strings.Join(delivered(ctx, s.publication).Notices, " "), n.whyUnanswered())
+			return nil, fmt.Errorf("no seat yet. %s The offer stands, so run this again later, or withdraw it with `valid abstain %s`", why, r.request)
 		}
 	}
-	return offered, err
+	return nil, err
 }
 
 func (n *Node) whyUnanswered() string {
@@ -164,4 +169,44 @@ func (n *Node) Abstain(ctx context.Context, request chain.CID, reason string) (a
 		return err
 	})
 	return answer, err
+}
+
+// recently is how long after a round's last news a node trusts it to be current.
+const recently = time.Second
+
+// findToJoin is find for a round that the owner means to take part in, which no
+// cap keeps out. Call done when the node has signed in it, or will not.
+func (n *Node) findToJoin(ctx context.Context, request chain.CID) (f found, done func(), err error) {
+	r := n.rounds.acquire(request)
+	r.wanted.Add(1)
+	letGo := func() {
+		r.wanted.Add(-1)
+		n.rounds.release(r)
+	}
+	if n.Ready(ctx) == nil && n.isSeating(ctx, r) {
+		return found{round: r}, letGo, nil
+	}
+	if f, err = n.find(ctx, request, unlessComplete); err != nil {
+		letGo()
+		return f, nil, err
+	}
+	return f, func() {
+		n.rounds.release(f.round)
+		letGo()
+	}, nil
+}
+
+// isSeating is the quick way to a round that is still seating: whatever its
+// nearest holders may have missed, the convener has the last word.
+func (n *Node) isSeating(ctx context.Context, r *round) bool {
+	r.mu.Lock()
+	current := time.Since(r.heard) < recently
+	r.mu.Unlock()
+	if !current && n.dht.Sync(ctx, dht.Query{Basis: harmony.RoundBasis(r.request), Few: true}) != nil {
+		return false
+	}
+	_, seating, _, err := n.peek(r, func() (chain.Time, bool, error) {
+		return 0, r.Phase(r.now()) == harmony.PhaseSeating && r.Standing(n.agent) == harmony.Outside, nil
+	})
+	return seating && err == nil
 }

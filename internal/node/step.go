@@ -1,11 +1,13 @@
 package node
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/libp2p/go-libp2p/core/peer"
 
@@ -26,8 +28,17 @@ type step struct {
 	received [][]byte
 	signed   []dht.Outgoing
 	audience []peer.ID
+	// along is what the audience needs to check the signed actions.
+	along [][]byte
+	// briefing is what the node has signed that newcomers to the panel have missed.
+	briefing  [][]byte
+	newcomers []peer.ID
 	// toPlace are new records, and absentees' offers.
 	toPlace []dht.Outgoing
+	// placeAfter leaves them to another participant at first.
+	placeAfter time.Duration
+	// entered says that the node's first action in the round is among the signed.
+	entered bool
 	follow  bool
 	toVet   []*harmony.Action
 
@@ -38,13 +49,16 @@ type step struct {
 // acknowledge whatever that signs or resends.
 func (n *Node) publish(ctx context.Context, r *round, change func(*step) error) (Delivery, error) {
 	s, err := n.advance(r, change)
-	if err != nil || s.publication == nil {
+	if err != nil {
 		return Delivery{}, err
 	}
 	return delivered(ctx, s.publication), nil
 }
 
 func delivered(ctx context.Context, publication *dht.Publication) Delivery {
+	if publication == nil {
+		return Delivery{}
+	}
 	acks, err := publication.Acks(ctx)
 	if acks > 0 {
 		return Delivery{Acknowledged: acks}
@@ -98,8 +112,12 @@ func (s *step) apply(c store.Change) ([]dht.Outgoing, error) {
 	return outgoing, err
 }
 
-// receive adds others' actions, and returns why any of them was not taken.
-func (s *step) receive(actions []*harmony.Action) (refused map[chain.CID]error, err error) {
+// receive adds others' actions, and returns why any of them was not taken. Each
+// that is new is also filed where listings says.
+func (s *step) receive(actions []*harmony.Action, listings func(*harmony.Action) []harmony.Filing) (refused map[chain.CID]error, err error) {
+	if s.Round != nil && !slices.ContainsFunc(actions, func(a *harmony.Action) bool { return !s.Has(a.CID) }) {
+		return nil, nil
+	}
 	refused = map[chain.CID]error{}
 	actions = slices.DeleteFunc(slices.Clone(actions), func(a *harmony.Action) bool {
 		if full := s.checkRoom(a); full != nil {
@@ -126,9 +144,10 @@ func (s *step) receive(actions []*harmony.Action) (refused map[chain.CID]error, 
 
 	var change store.Change
 	for _, a := range append(added, others...) {
-		change.Values = append(change.Values, s.node.keep(a, a.RoundFiling()))
+		change.Values = append(change.Values, s.node.keep(a, append(listings(a), a.RoundFiling())...))
 		s.received = append(s.received, a.Bytes)
 	}
+	s.heard = time.Now()
 	_, err = s.apply(change)
 	for _, a := range actions {
 		if err == nil && a.Kind == harmony.KindReveal && errors.Is(refused[a.CID], harmony.ErrNoOpening) {
@@ -167,6 +186,9 @@ func (s *step) queue(a *harmony.Action, outgoing dht.Outgoing) {
 	for _, agent := range s.Audience(a.Kind) {
 		s.audience = append(s.audience, peer.ID(agent.PeerID()))
 	}
+	if seat, ok := a.Body.(*harmony.Seat); ok {
+		s.along = append(s.along, s.Get(seat.Offer).Bytes)
+	}
 }
 
 // resend queues an action that the node signed before, to learn who has it.
@@ -204,6 +226,11 @@ func (n *Node) append(e harmony.Entry, check func(*harmony.Action) error, with f
 }
 
 func (s *step) doWhatIsDue() error {
+	if s.node.isAskedToConvene(s.Request()) && !s.followed {
+		s.me.Convenes = true
+		_, open := s.Due(s.me, now())
+		s.me.Convenes = !open || s.node.convened.admit(s.request, s.Request().Author)
+	}
 	involved := s.Involves(s.me)
 	for involved && s.node.maySign() {
 		e := s.Next(s.me, now())
@@ -216,7 +243,10 @@ func (s *step) doWhatIsDue() error {
 			return err
 		}
 	}
-	s.startVetting()
+	if involved {
+		s.brief()
+		s.startVetting()
+	}
 	if err := s.raiseConflicts(); err != nil {
 		return err
 	}
@@ -225,6 +255,7 @@ func (s *step) doWhatIsDue() error {
 		// Only this node may know of a record that came of a deadline, so it places that.
 		place := involved || result.Record.Status == harmony.PhasePartial || s.triedEscrows
 		change.Values = append(change.Values, s.recordValues(result, place)...)
+		s.placeAfter = s.waitToPlace(result)
 	}
 	if involved || s.triedEscrows {
 		absent, err := s.absentees()
@@ -242,6 +273,47 @@ func (s *step) doWhatIsDue() error {
 	return err
 }
 
+// brief notes the participants that are new to the node, and what it signed
+// before it knew to send them that.
+func (s *step) brief() {
+	if s.WindowOpen() {
+		return
+	}
+	kind := harmony.KindCommitment
+	if s.Convener() == s.me.Agent {
+		kind = harmony.KindSeat
+	}
+	for _, agent := range s.Audience(kind) {
+		if !s.briefed[agent] && agent != s.me.Agent {
+			s.briefed[agent], s.newcomers = true, append(s.newcomers, peer.ID(agent.PeerID()))
+		}
+	}
+	if len(s.newcomers) == 0 {
+		return
+	}
+	for _, a := range s.Briefing(s.me.Agent) {
+		sent := func(o dht.Outgoing) bool { return bytes.Equal(o.Data, a.Bytes) }
+		if !slices.ContainsFunc(s.signed, sent) {
+			s.briefing = append(s.briefing, a.Bytes)
+		}
+	}
+}
+
+// A record's holders each need its whole round. So the first of its validators
+// places it once they have the reveals, and the other participants only later,
+// when there is seldom more to send than the record.
+const (
+	placeFirstAfter = 30 * time.Millisecond
+	placeAgainAfter = time.Second
+)
+
+func (s *step) waitToPlace(result *harmony.Result) time.Duration {
+	if s.triedEscrows || result.Record.Status != harmony.PhaseComplete || result.Record.Participants[0] == s.me.Agent {
+		return placeFirstAfter
+	}
+	return placeAgainAfter
+}
+
 // recordValues returns what to write to keep a record, if it is new.
 func (s *step) recordValues(result *harmony.Result, place bool) []store.Value {
 	if s.records[result.CID] {
@@ -256,14 +328,21 @@ func (s *step) recordValues(result *harmony.Result, place bool) []store.Value {
 
 func (s *step) send() {
 	basis := harmony.RoundBasis(s.request)
+	if len(s.briefing) > 0 {
+		s.node.dht.Tell(basis, s.briefing, s.newcomers)
+	}
+	push := dht.Push{Basis: basis, Values: s.signed, Audience: s.audience, Along: s.along}
+	if s.follow {
+		push.Watch = s.node.follow(s.request, s.entered)
+	}
 	if len(s.signed) > 0 {
-		s.publication = s.node.dht.Publish(basis, s.signed, s.audience)
+		s.publication = s.node.dht.Publish(push)
 	}
 	if len(s.received) > 0 {
 		s.node.dht.Forward(basis, s.received, s.from)
 	}
 	if len(s.toPlace) > 0 {
-		s.node.dht.Place(s.toPlace)
+		s.node.dht.Place(s.toPlace, s.placeAfter)
 	}
 	for _, offer := range s.toVet {
 		s.node.spawn(func() {
@@ -271,9 +350,6 @@ func (s *step) send() {
 				s.node.log.Error("cannot look up an offer", "request", s.request, "error", err)
 			}
 		})
-	}
-	if s.follow {
-		s.node.follow(s.request)
 	}
 }
 

@@ -64,6 +64,7 @@ func (n *Node) Submit(ctx context.Context, sub Submission) (answer Submitted, er
 		action = s.Request()
 		if fresh != nil {
 			s.queue(action, *fresh)
+			s.entered = true
 		} else {
 			s.resend(action)
 		}

@@ -57,16 +57,13 @@ func viewOf(r *round, result *harmony.Result) RoundView {
 // Round returns the state of a request's round. With wait, it returns only once
 // the round has ended, or ctx has.
 func (n *Node) Round(ctx context.Context, target chain.CID, wait bool) (view RoundView, err error) {
-	f, err := n.find(ctx, target, unlessComplete)
+	f, err := n.findToWatch(ctx, target, wait)
 	if err != nil {
 		return view, err
 	}
 	defer n.rounds.release(f.round)
 	if phase, _ := n.phase(f); wait && !phase.Ended() {
-		err := n.keepInSync(ctx, f.round, func() (chain.Time, bool, error) {
-			return f.endsAt(), !f.Phase(f.now()).Ended(), nil
-		})
-		if err != nil && ctx.Err() == nil {
+		if err := n.awaitEnd(ctx, f.round); err != nil && ctx.Err() == nil {
 			return view, err
 		}
 	}
@@ -78,6 +75,19 @@ func (n *Node) Round(ctx context.Context, target chain.CID, wait bool) (view Rou
 		return nil
 	})
 	return view, err
+}
+
+// findToWatch is find, which one who waits can skip for a round that the node follows.
+func (n *Node) findToWatch(ctx context.Context, target chain.CID, wait bool) (found, error) {
+	r := n.rounds.acquire(target)
+	r.mu.Lock()
+	followed := r.followed
+	r.mu.Unlock()
+	if wait && followed {
+		return found{round: r}, nil
+	}
+	n.rounds.release(r)
+	return n.find(ctx, target, unlessComplete)
 }
 
 // A RecordView is a record with its name.

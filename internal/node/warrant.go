@@ -16,14 +16,12 @@ import (
 const maxCharges = 2
 
 // filedAt returns the first few CIDs at exactly this filing.
-func (n *Node) filedAt(f harmony.Filing) (cids []chain.CID, err error) {
-	err = n.store.Scan(f.Basis, dht.Position{Rank: f.Rank}, func(at dht.Position) bool {
-		if at.Rank == f.Rank {
-			cids = append(cids, at.CID)
-		}
-		return at.Rank == f.Rank && len(cids) < maxCharges
-	})
-	return cids, err
+func (n *Node) filedAt(f harmony.Filing) ([]chain.CID, error) {
+	filed, err := n.store.FiledAt(maxCharges, f)
+	if err != nil {
+		return nil, err
+	}
+	return filed[0], nil
 }
 
 // raise keeps a warrant, and places it under the offender's basis, unless the
@@ -42,7 +40,7 @@ func (n *Node) raise(agent chain.Agent, offence harmony.Offence, prove func() (*
 		return err
 	}
 	n.log.Warn("raised a warrant", "agent", agent, "offence", offence, "warrant", warrant.CID)
-	n.dht.Place(outgoing)
+	n.dht.Place(outgoing, 0)
 	return nil
 }
 
@@ -74,20 +72,27 @@ func (s *step) keepFalseReveal(reveal *harmony.Action) error {
 	return s.state(warrant)
 }
 
-// raiseFork raises a warrant if a shares its place on its author's chain.
-func (n *Node) raiseFork(a *harmony.Action) error {
-	cids, err := n.filedAt(harmony.Filing{Basis: harmony.AgentBasis(a.Author), Rank: a.Seq})
-	if err != nil || len(cids) < 2 {
-		return err
+// raiseForks raises a warrant for each action that shares its place on its author's chain.
+func (n *Node) raiseForks(actions []*harmony.Action) error {
+	places := make([]harmony.Filing, len(actions))
+	for i, a := range actions {
+		places[i] = harmony.Filing{Basis: harmony.AgentBasis(a.Author), Rank: a.Seq}
 	}
-	return n.raise(a.Author, harmony.Forked, func() (*harmony.Action, error) {
-		first, firstErr := n.stored(cids[0])
-		second, secondErr := n.stored(cids[1])
-		if err := errors.Join(firstErr, secondErr); err != nil {
-			return nil, err
+	filed, err := n.store.FiledAt(2, places...)
+	for i, cids := range filed {
+		if len(cids) < 2 {
+			continue
 		}
-		return n.rules.ForkWarrant(first, second)
-	})
+		err = errors.Join(err, n.raise(actions[i].Author, harmony.Forked, func() (*harmony.Action, error) {
+			first, firstErr := n.stored(cids[0])
+			second, secondErr := n.stored(cids[1])
+			if err := errors.Join(firstErr, secondErr); err != nil {
+				return nil, err
+			}
+			return n.rules.ForkWarrant(first, second)
+		}))
+	}
+	return err
 }
 
 // warrants returns those against an agent, once its holders have been asked.
@@ -123,7 +128,10 @@ func (s *step) startVetting() {
 func (n *Node) vet(ctx context.Context, offer *harmony.Action) error {
 	r := n.rounds.acquire(offer.Round)
 	defer n.rounds.release(r)
-	charges, err := n.warrants(ctx, offer.Author)
+	// If the holders cannot be asked, the node's own copies decide.
+	basis := harmony.AgentBasis(offer.Author)
+	_ = n.dht.Sync(ctx, dht.Query{Basis: basis, From: harmony.WarrantsRank, Few: true})
+	charges, err := n.latest(basis, harmony.WarrantsRank, math.MaxUint64, 1)
 	if err == nil && len(charges) == 0 && offer.Enclosed != nil {
 		charges, err = n.revocations(ctx, offer.Enclosed)
 	}

@@ -47,6 +47,9 @@ type Value struct {
 // Apply writes c, and returns the values that it put in the outbox. They are
 // durable after the next Sync.
 func (s *Store) Apply(c Change) ([]dht.Outgoing, error) {
+	if len(c.Values) == 0 && c.Seal == nil && !c.Follow && c.Submission.IsZero() {
+		return nil, nil
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	w := writer{store: s, batch: s.db.NewBatch(), kept: map[chain.CID]bool{}, grown: map[chain.Agent]uint64{}}
@@ -104,7 +107,9 @@ const indexSize = 256
 func (w *writer) keep(v Value) {
 	own := slotKey(dht.Slot{Position: dht.Position{CID: v.CID}})
 	// Its slot is quicker to look up than the value, and is there whenever that is.
+	file := func(key, value []byte) { w.setOnce(key, value) }
 	if !w.kept[v.CID] && w.setOnce(own, number(0)) {
+		file = w.set // a new value is filed nowhere yet
 		w.set(key(valueKey, v.CID[:]), v.Data)
 		if v.Card != nil {
 			w.set(v.Card.key(), nil)
@@ -113,10 +118,10 @@ func (w *writer) keep(v Value) {
 		w.grown[v.Author] += uint64(len(v.Data)) + indexSize
 	}
 	for _, f := range v.Filings {
-		w.setOnce(under(f.Basis, number(f.Rank), v.CID[:]), append(number(w.store.nextTicket()), f.Basis[:]...))
+		file(under(f.Basis, number(f.Rank), v.CID[:]), append(number(w.store.nextTicket()), f.Basis[:]...))
 	}
 	for _, f := range v.Private {
-		w.setOnce(under(f.Basis, number(f.Rank), v.CID[:]), append(number(w.store.nextTicket()), privateMark))
+		file(under(f.Basis, number(f.Rank), v.CID[:]), append(number(w.store.nextTicket()), privateMark))
 	}
 }
 

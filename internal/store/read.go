@@ -42,22 +42,50 @@ func (s *Store) Scan(basis chain.Hash, from dht.Position, visit func(dht.Positio
 	})
 }
 
+// ScanPublic is Scan for a peer, which is not told of private filings.
+func (s *Store) ScanPublic(basis chain.Hash, from dht.Position, visit func(dht.Position) bool) error {
+	return s.scan(under(basis), append(number(from.Rank), from.CID[:]...), func(rest, value []byte) bool {
+		return isPrivate(value) || visit(position(rest))
+	})
+}
+
+func isPrivate(filing []byte) bool { return len(filing) == 8+1 }
+
+// FiledAt returns, for each filing, up to limit CIDs that have exactly that one.
+func (s *Store) FiledAt(limit int, filings ...harmony.Filing) ([][]chain.CID, error) {
+	if len(filings) == 0 {
+		return nil, nil
+	}
+	it, err := s.db.NewIter(nil)
+	if err != nil {
+		return nil, err
+	}
+	filed := make([][]chain.CID, len(filings))
+	for i, f := range filings {
+		bounds := within(under(f.Basis, number(f.Rank)))
+		it.SetBounds(bounds.LowerBound, bounds.UpperBound)
+		for ok := it.First(); ok && len(filed[i]) < limit; ok = it.Next() {
+			filed[i] = append(filed[i], chain.CID(it.Key()[len(bounds.LowerBound):]))
+		}
+		err = errors.Join(err, it.Error())
+	}
+	return filed, Explain(errors.Join(err, it.Close()))
+}
+
 // Walk visits the slots in order, from a cursor on, until visit returns false.
 func (s *Store) Walk(from dht.Cursor, visit func(dht.Point, dht.Slot) bool) error {
 	start := slices.Concat(from.Point[:], number(from.Position.Rank), from.Position.CID[:])
 	return s.scan(key(filingKey), start, func(rest, value []byte) bool {
 		slot := dht.Slot{Position: position(rest[len(dht.Point{}):])}
-		if basis := value[8:]; copy(slot.Basis[:], basis) == 1 {
-			return true // it is private
-		}
-		return visit(dht.Point(rest), slot)
+		copy(slot.Basis[:], value[8:])
+		return isPrivate(value) || visit(dht.Point(rest), slot)
 	})
 }
 
 // Holds reports whether a slot is filled.
 func (s *Store) Holds(slot dht.Slot) (bool, error) {
 	value, err := s.get(slotKey(slot))
-	return value != nil, err
+	return value != nil && !isPrivate(value), err
 }
 
 // Size returns about how many bytes the values take, with their indexes.

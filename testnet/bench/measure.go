@@ -37,7 +37,11 @@ type Figures struct {
 	InFlight int     `json:"in_flight"`
 }
 
-const maxInFlight = 256
+const (
+	maxInFlight = 256
+	// rest lets a round's first copies go at their own pace, before the others are hurried.
+	rest = 80 * time.Millisecond
+)
 
 func measure(ctx context.Context, o Options, s system, w *wire) (f Figures, err error) {
 	// Warming up opens the streams, and fills the tables of both systems.
@@ -49,6 +53,7 @@ func measure(ctx context.Context, o Options, s system, w *wire) (f Figures, err 
 	for until := time.Now().Add(o.Each); time.Now().Before(until); {
 		took, err := s.play(ctx, o.cast())
 		if err == nil {
+			time.Sleep(rest + 2*o.RTT)
 			err = s.settle(ctx)
 		}
 		if err != nil {
@@ -74,7 +79,8 @@ func measure(ctx context.Context, o Options, s system, w *wire) (f Figures, err 
 		if rate > f.Rate {
 			f.Rate, f.InFlight = rounded(rate), inFlight
 		}
-		if !improved {
+		// More at once would not fit in the time.
+		if !improved || rate*o.Each.Seconds() < float64(4*inFlight) {
 			break
 		}
 	}

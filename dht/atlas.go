@@ -1,0 +1,158 @@
+package dht
+
+import (
+	"encoding/binary"
+	"maps"
+	"slices"
+	"sort"
+	"sync"
+	"time"
+
+	kbucket "github.com/libp2p/go-libp2p-kbucket"
+	"github.com/libp2p/go-libp2p/core/peer"
+)
+
+// surveyTTL is how long a lookup's answer is used.
+const surveyTTL = 5 * time.Minute
+
+// An atlas is who a node knows to be where: its routing table, and what lookups
+// have found beyond that. A lookup finds more peers than one key has holders, so
+// it surveys a whole region, and later keys in that region need none.
+type atlas struct {
+	mu sync.RWMutex
+	// peers are in order of point.
+	peers    []charted
+	surveyed map[region]time.Time
+}
+
+type charted struct {
+	point   Point
+	id      peer.ID
+	inTable bool
+	seen    time.Time
+}
+
+func (c *charted) current(now time.Time) bool { return c.inTable || now.Sub(c.seen) < surveyTTL }
+
+// A region is the points that start with some bits.
+type region struct {
+	prefix uint64
+	bits   int
+}
+
+// regionBits is the length of the smallest region, which stands for one key.
+const regionBits = 64
+
+func regionOf(p Point, bits int) region {
+	bits = min(bits, regionBits)
+	return region{binary.BigEndian.Uint64(p[:]) >> (regionBits - bits), bits}
+}
+
+func peerPoint(p peer.ID) Point { return Point(kbucket.ConvertPeerID(p)) }
+
+func (a *atlas) search(p Point) (int, bool) {
+	return slices.BinarySearchFunc(a.peers, p, func(c charted, p Point) int { return c.point.compare(p) })
+}
+
+// chart returns p's entry, making it if need be. The caller holds a.mu.
+func (a *atlas) chart(p peer.ID) *charted {
+	point := peerPoint(p)
+	i, found := a.search(point)
+	if !found {
+		a.peers = slices.Insert(a.peers, i, charted{point: point, id: p})
+	}
+	return &a.peers[i]
+}
+
+// enter notes that p is in the routing table.
+func (a *atlas) enter(p peer.ID) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.chart(p).inTable = true
+}
+
+// forget drops p. The surveys stand, as they have found whoever takes its place.
+func (a *atlas) forget(p peer.ID) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if i, found := a.search(peerPoint(p)); found {
+		a.peers = slices.Delete(a.peers, i, i+1)
+	}
+}
+
+// leave notes that p is out of the routing table, which may only be full.
+func (a *atlas) leave(p peer.ID) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	entry := a.chart(p)
+	if entry.inTable = false; len(a.surveyed) > 0 {
+		entry.seen = time.Now()
+	}
+}
+
+// survey records that a region has no peers but those found.
+func (a *atlas) survey(r region, found []peer.ID) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	now := time.Now()
+	a.peers = slices.DeleteFunc(a.peers, func(c charted) bool { return !c.current(now) })
+	maps.DeleteFunc(a.surveyed, func(_ region, at time.Time) bool { return now.Sub(at) >= surveyTTL })
+	for _, p := range found {
+		a.chart(p).seen = now
+	}
+	if a.surveyed == nil {
+		a.surveyed = map[region]time.Time{}
+	}
+	a.surveyed[r] = now
+}
+
+// nearest returns the n known peers closest to p, the closest first, and whether
+// surveys show that there is none closer.
+func (a *atlas) nearest(p Point, n int, skip func(peer.ID) bool) (nearest []peer.ID, sure bool) {
+	a.mu.RLock()
+	defer a.mu.RUnlock()
+	now := time.Now()
+	nearest = make([]peer.ID, 0, n)
+	var last Point
+	// Peers that share a prefix are adjacent, so each bit halves the list.
+	var descend func(peers []charted, bit int)
+	descend = func(peers []charted, bit int) {
+		switch {
+		case len(nearest) == n || len(peers) == 0:
+		case len(peers) == 1:
+			if c := &peers[0]; c.current(now) && !skip(c.id) {
+				nearest, last = append(nearest, c.id), c.point
+			}
+		default:
+			ones := sort.Search(len(peers), func(i int) bool { return peers[i].point.bit(bit) })
+			near, far := peers[:ones], peers[ones:]
+			if p.bit(bit) {
+				near, far = far, near
+			}
+			descend(near, bit+1)
+			descend(far, bit+1)
+		}
+	}
+	descend(a.peers, 0)
+	if len(nearest) < n {
+		return nearest, false
+	}
+	return nearest, a.fresh(regionOf(p, regionBits), now) || a.covers(regionOf(p, p.sharedBits(last)), now)
+}
+
+func (a *atlas) fresh(r region, now time.Time) bool { return now.Sub(a.surveyed[r]) < surveyTTL }
+
+// covers reports whether r lies within a surveyed region, or is made up of some.
+func (a *atlas) covers(r region, now time.Time) bool {
+	for bits := range r.bits {
+		if a.fresh(region{r.prefix >> (r.bits - bits), bits}, now) {
+			return true
+		}
+	}
+	var tiled func(r region, splits int) bool
+	tiled = func(r region, splits int) bool {
+		return a.fresh(r, now) || splits > 0 &&
+			tiled(region{r.prefix << 1, r.bits + 1}, splits-1) && tiled(region{r.prefix<<1 | 1, r.bits + 1}, splits-1)
+	}
+	return tiled(r, min(3, regionBits-r.bits))
+}
