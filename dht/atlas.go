@@ -90,20 +90,25 @@ func (a *atlas) leave(p peer.ID) {
 	}
 }
 
-// survey records that a region has no peers but those found.
-func (a *atlas) survey(r region, found []peer.ID) {
+// survey records what a lookup of p found, the closest first. One that was cut
+// short says nothing of other points.
+func (a *atlas) survey(p Point, found []peer.ID, finished bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	now := time.Now()
 	a.peers = slices.DeleteFunc(a.peers, func(c charted) bool { return !c.current(now) })
 	maps.DeleteFunc(a.surveyed, func(_ region, at time.Time) bool { return now.Sub(at) >= surveyTTL })
-	for _, p := range found {
-		a.chart(p).seen = now
+	for _, id := range found {
+		a.chart(id).seen = now
 	}
 	if a.surveyed == nil {
 		a.surveyed = map[region]time.Time{}
 	}
-	a.surveyed[r] = now
+	a.surveyed[regionOf(p, regionBits)] = now
+	if finished && len(found) == bucketSize {
+		// Whoever shares more bits with p than the farthest does was found.
+		a.surveyed[regionOf(p, p.sharedBits(peerPoint(found[bucketSize-1]))+1)] = now
+	}
 }
 
 // nearest returns the n known peers closest to p, the closest first, and whether

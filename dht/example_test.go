@@ -28,7 +28,7 @@ func Example() {
 	defer func() { check(holder.Stop()) }()
 
 	author := start(holder.Addr)
-	acks, err := author.Publish(topic, []dht.Outgoing{{Item: dht.Item{Data: []byte("hello")}}}, nil).Acks(ctx)
+	acks, err := author.Publish(dht.Push{Basis: topic, Values: []dht.Outgoing{{Item: dht.Item{Data: []byte("hello")}}}}).Acks(ctx)
 	check(err)
 	check(author.Stop())
 

@@ -59,12 +59,7 @@ func (d *DHT) lookUp(key string) []peer.ID {
 		defer cancel()
 		// A lookup that runs out of time still returns the closest so far.
 		peers, err := d.kad.GetClosestPeers(ctx, key)
-		point := keyPoint(key)
-		d.atlas.survey(regionOf(point, regionBits), peers)
-		if err == nil && len(peers) == bucketSize {
-			// Whoever shares more bits with the key than the farthest does was found.
-			d.atlas.survey(regionOf(point, point.sharedBits(peerPoint(peers[bucketSize-1]))+1), peers)
-		}
+		d.atlas.survey(keyPoint(key), peers, err == nil)
 		return peers, nil
 	})
 	return peers.([]peer.ID)

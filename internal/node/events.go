@@ -69,7 +69,7 @@ func (n *Node) EventsOf(ctx context.Context, target chain.CID) (*Feed, error) {
 	var running sync.WaitGroup
 	if phase, _ := n.phase(sought); !phase.Ended() {
 		running.Go(func() {
-			f.add(r.request, n.keepInSync(following, r, func() (chain.Time, bool, error) {
+			f.add(r.request, n.observe(following, r, func() (chain.Time, bool, error) {
 				f.add(r.request, nil)
 				return r.nextDeadline(), !r.Phase(r.now()).Ended(), nil
 			}))

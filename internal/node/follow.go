@@ -50,16 +50,14 @@ func (n *Node) follow(request chain.CID, pushing bool) *dht.Watch {
 	return watch
 }
 
-// awaitEnd returns once a round has ended.
-func (n *Node) awaitEnd(ctx context.Context, r *round) error {
+// observe is keepInSync for a reader, whether or not the node follows the round.
+func (n *Node) observe(ctx context.Context, r *round, next func() (chain.Time, bool, error)) error {
 	r.mu.Lock()
 	followed := r.followed
 	r.mu.Unlock()
 	watch := n.dht.Watch(harmony.RoundBasis(r.request))
 	defer watch.Stop()
-	return n.keepInSync(ctx, r, watch, followed, func() (chain.Time, bool, error) {
-		return r.endsAt(), !r.Phase(r.now()).Ended(), nil
-	})
+	return n.keepInSync(ctx, r, watch, followed, next)
 }
 
 // keepInSync watches a round until next, which is called with the round locked

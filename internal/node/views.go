@@ -63,7 +63,10 @@ func (n *Node) Round(ctx context.Context, target chain.CID, wait bool) (view Rou
 	}
 	defer n.rounds.release(f.round)
 	if phase, _ := n.phase(f); wait && !phase.Ended() {
-		if err := n.awaitEnd(ctx, f.round); err != nil && ctx.Err() == nil {
+		err := n.observe(ctx, f.round, func() (chain.Time, bool, error) {
+			return f.endsAt(), !f.Phase(f.now()).Ended(), nil
+		})
+		if err != nil && ctx.Err() == nil {
 			return view, err
 		}
 	}
