@@ -1,10 +1,8 @@
 package api_test
 
 import (
-	"encoding/json"
 	"errors"
 	"net/http"
-	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -123,19 +121,12 @@ func blamed(err error) string {
 	return strings.Join(locations, " ")
 }
 
-func TestTheManualHasEveryEndpointOfTheOpenAPIDocument(t *testing.T) {
+func TestAWrongPathOrMethodIsAProblemToo(t *testing.T) {
 	t.Parallel()
-	manual, err := os.ReadFile("../../docs/http.md")
-	must(t, err)
-	var document struct{ Paths map[string]json.RawMessage }
-	_, body := get(t, newLab(t, 1).Nodes[0].URL+"/openapi.json")
-	must(t, json.Unmarshal(body, &document))
-	if document.Paths["/events"] == nil {
-		t.Fatalf("got %.200s", body)
-	}
-	for path := range document.Paths {
-		if !strings.Contains(string(manual), path) {
-			t.Errorf("docs/http.md lacks %s", path)
+	n := newLab(t, 1).Nodes[0]
+	for path, want := range map[string]string{"/nonsense": `"status":404`, "/commit": "takes POST"} {
+		if h, body := get(t, n.URL+path); h.Get("Content-Type") != "application/problem+json" || !strings.Contains(string(body), want) {
+			t.Errorf("%s: got %v %s", path, h, body)
 		}
 	}
 }

@@ -41,3 +41,26 @@ func documentOpenSubmissions(api huma.API, takesToken bool) {
 	}
 	submit.Security = append(submit.Security, map[string][]string{})
 }
+
+// documentAnswers corrects two guesses about the types of other packages, which
+// only answers have: they may gain keys, and a pointer that is always written may be null.
+func documentAnswers(api huma.API) {
+	registry := api.OpenAPI().Components.Schemas
+	for name, schema := range registry.Map() {
+		answer := registry.TypeFromRef("#/components/schemas/" + name)
+		if answer.PkgPath() == reflect.TypeFor[Submission]().PkgPath() {
+			continue
+		}
+		schema.AdditionalProperties = nil
+		for _, field := range reflect.VisibleFields(answer) {
+			property := schema.Properties[field.Tag.Get("json")]
+			switch {
+			case property == nil || field.Type.Kind() != reflect.Pointer:
+			case property.Ref == "":
+				property.Nullable = true
+			default:
+				*property = huma.Schema{OneOf: []*huma.Schema{{Ref: property.Ref}, {Type: "null"}}}
+			}
+		}
+	}
+}

@@ -84,6 +84,7 @@ func (s *Server) Owner() http.Handler {
 	s.addCredentials(api, owner)
 	s.addValidation(api, owner)
 	s.addStore(api, owner)
+	documentAnswers(api)
 	return ForNoOtherOrigin(s.withCaching(mux))
 }
 
@@ -96,6 +97,7 @@ func (s *Server) Gateway() http.Handler {
 		s.addSubmit(api, s.admit(api, "", true))
 		documentOpenSubmissions(api, false)
 	}
+	documentAnswers(api)
 	return s.withCaching(mux)
 }
 
@@ -118,7 +120,7 @@ func newAPI() (*http.ServeMux, huma.API) {
 	// a $schema key in every answer.
 	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
-	config.Transformers = []huma.Transformer{withoutEcho}
+	config.Transformers = []huma.Transformer{tidyProblem}
 	format := huma.DefaultJSONFormat
 	format.Unmarshal = func(data []byte, v any) error { return json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), v) }
 	config.Formats = map[string]huma.Format{"application/json": format, "json": format}
@@ -130,12 +132,30 @@ func newAPI() (*http.ServeMux, huma.API) {
 		config.Components.Schemas.RegisterTypeAlias(ours, shownAs)
 	}
 	mux := http.NewServeMux()
-	return mux, humago.New(mux, config)
+	api := humago.New(mux, config)
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		path := api.OpenAPI().Paths[r.URL.Path]
+		if path == nil {
+			refuse(w, http.StatusNotFound, "there is no such endpoint here: /openapi.json lists them")
+			return
+		}
+		method := http.MethodGet
+		if path.Post != nil {
+			method = http.MethodPost
+		}
+		w.Header().Set("Allow", method)
+		refuse(w, http.StatusMethodNotAllowed, r.URL.Path+" takes "+method)
+	})
+	return mux, api
 }
 
-// withoutEcho keeps an error from quoting the body, which may be huge or a verdict.
-func withoutEcho(_ huma.Context, _ string, answer any) (any, error) {
+// tidyProblem keeps an error from quoting the body, which may be huge or a
+// verdict, and gives the next step for curl's default content type.
+func tidyProblem(_ huma.Context, _ string, answer any) (any, error) {
 	if problem, ok := answer.(*huma.ErrorModel); ok {
+		if problem.Status == http.StatusUnsupportedMediaType {
+			problem.Detail = `send JSON, with "Content-Type: application/json"`
+		}
 		problem.Errors = problem.Errors[:min(len(problem.Errors), 20)]
 		for _, detail := range problem.Errors {
 			detail.Value = nil
