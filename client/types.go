@@ -13,6 +13,7 @@ type (
 	Discipline = api.Discipline
 	Commit     = api.Commit
 	Issue      = api.Issue
+	Search     = node.Search
 )
 
 // A node's refusal, and each input that it blames.

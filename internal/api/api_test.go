@@ -2,12 +2,16 @@ package api_test
 
 import (
 	"errors"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
 	"testing"
 
+	"example.org/valid/chain"
+	"example.org/valid/harmony"
 	"example.org/valid/internal/api"
+	"example.org/valid/internal/node"
 )
 
 func TestOnlyACompleteRecordIsCachedForGood(t *testing.T) {
@@ -128,5 +132,32 @@ func TestAWrongPathOrMethodIsAProblemToo(t *testing.T) {
 		if h, body := get(t, n.URL+path); h.Get("Content-Type") != "application/problem+json" || !strings.Contains(string(body), want) {
 			t.Errorf("%s: got %v %s", path, h, body)
 		}
+	}
+}
+
+func TestPagesOfASearchHaveEachMatchOnce(t *testing.T) {
+	t.Parallel()
+	n := newLab(t, 1).Nodes[0]
+	want := map[chain.CID]int{}
+	for i := range 2 * (node.BrowsedPerPage + 1) {
+		sub := submission(1 + i)
+		if i%2 == 0 {
+			sub.Discipline.Type = "Economics"
+		}
+		if request := submit(t, n, sub); i%2 == 0 {
+			want[request] = 1
+		}
+	}
+	got, pages := map[chain.CID]int{}, 0
+	for cursor := ""; pages == 0 || cursor != ""; pages++ {
+		list, err := n.Rounds(t.Context(), node.Search{Discipline: harmony.Economics, Agent: n.Agent}, cursor)
+		must(t, err)
+		for _, r := range list.Rounds {
+			got[r.Request]++
+		}
+		cursor = list.Next
+	}
+	if pages < 2 || !maps.Equal(got, want) {
+		t.Errorf("%d pages had %v", pages, got)
 	}
 }

@@ -83,6 +83,18 @@ func (c *Client) RoundsFor(ctx context.Context, dataHash chain.Hash, cursor stri
 	return call[node.RoundList](ctx, c, "/record", url.Values{"hash": {dataHash.String()}, "cursor": {cursor}}, nil)
 }
 
+// Rounds calls GET /rounds.
+func (c *Client) Rounds(ctx context.Context, search node.Search, cursor string) (node.RoundList, error) {
+	query := url.Values{"discipline": {string(search.Discipline)}, "outcome": {string(search.Outcome)}, "cursor": {cursor}}
+	if !search.DataHash.IsZero() {
+		query.Set("data_hash", search.DataHash.String())
+	}
+	if !search.Agent.IsZero() {
+		query.Set("agent", search.Agent.String())
+	}
+	return call[node.RoundList](ctx, c, "/rounds", query, nil)
+}
+
 // Join calls POST /join.
 func (c *Client) Join(ctx context.Context, request chain.CID) (node.Joined, error) {
 	return call[node.Joined](ctx, c, "/join", nil, Offer{request.String()})

@@ -24,7 +24,7 @@ func TestTheOpenAPIDocumentDescribesWhatIsServed(t *testing.T) {
 	schemas := jsonschema.NewCompiler()
 	must(t, schemas.AddResource("urn:openapi", decode(t, text)))
 	for _, call := range []string{
-		"/id", "/status", "/peers", "/health", "/requests", "/chain", "/agent", "/resolve?prefix=" + ended.String()[:20],
+		"/id", "/status", "/peers", "/health", "/requests", "/rounds", "/chain", "/agent", "/resolve?prefix=" + ended.String()[:20],
 		"/round?hash=" + ended.String(), "/round?hash=" + open.String(),
 		"/record?hash=" + view.Record.String(), "/record?hash=" + view.DataHash.String(),
 	} {

@@ -68,6 +68,15 @@ type requestsInput struct {
 	Discipline string `query:"discipline"`
 }
 
+type roundsInput struct {
+	Patience
+	Paging
+	Discipline string `query:"discipline"`
+	Outcome    string `query:"outcome"`
+	DataHash   string `query:"data_hash" doc:"A deposit's SHA-256 in hex."`
+	Agent      string `query:"agent" doc:"A researcher or a validator. It is ignored beside data_hash."`
+}
+
 type chainInput struct {
 	Patience
 	Paging
@@ -107,6 +116,7 @@ func (s *Server) addReads(api huma.API) {
 		return s.node.Peers(), nil
 	})
 	route(api, get("/requests", "Open requests that this node may join"), s.requests)
+	route(api, get("/rounds", "Rounds, the latest first: those held here, or the network's for a deposit or an agent"), s.rounds)
 	route(api, get("/round", "The state of a round"), s.round)
 	route(api, get("/chain", "An agent's source chain"), s.chain)
 	route(api, get("/agent", "An agent's track record"), s.agent)
@@ -165,6 +175,20 @@ func (s *Server) requests(ctx context.Context, in *requestsInput) (node.RoundLis
 		return node.RoundList{}, errors.Join(errs...)
 	}
 	return s.node.Joinable(ctx, disciplines, in.Cursor)
+}
+
+func (s *Server) rounds(ctx context.Context, in *roundsInput) (node.RoundList, error) {
+	var errs []error
+	search := node.Search{
+		Discipline: field(&errs, "query.discipline", in.Discipline, harmony.ParseDiscipline, ""),
+		Outcome:    field(&errs, "query.outcome", in.Outcome, harmony.ParseOutcome, ""),
+		DataHash:   field(&errs, "query.data_hash", in.DataHash, chain.ParseHash, chain.Hash{}),
+		Agent:      field(&errs, "query.agent", in.Agent, chain.ParseAgent, chain.Agent{}),
+	}
+	if errs != nil {
+		return node.RoundList{}, errors.Join(errs...)
+	}
+	return s.node.Browse(ctx, search, in.Cursor)
 }
 
 func (s *Server) chain(ctx context.Context, in *chainInput) (node.ChainPage, error) {
