@@ -34,8 +34,9 @@ store, with any sealed verdicts. The file is encrypted if a passphrase is given.
 		}
 		ctx, cancel := c.boundedIfAsked(ctx)
 		defer cancel()
+		done := busy("Backing up")
 		saved, err := backup.Write(ctx, c.dir(), file, passphrase)
-		if err != nil {
+		if done(); err != nil {
 			return err
 		}
 		if !encrypt {

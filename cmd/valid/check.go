@@ -32,6 +32,7 @@ func (c *cli) verifyOwn(ctx context.Context) error {
 			cancel()
 			c.noteStale(page.Stale)
 		}
+		defer busy("Checking the store")()
 		report, err = s.CheckStore(ctx)
 		return err
 	})

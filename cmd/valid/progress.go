@@ -1,8 +1,11 @@
 package main
 
 import (
+	"fmt"
 	"io"
 	"os"
+	"strings"
+	"sync"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -39,4 +42,31 @@ func progressBar(terminal io.Writer, label string) (report func(done, total int6
 		_ = bar.Set64(done) // a bar that cannot be drawn is no reason to stop
 	}
 	return report, func() { _ = bar.Clear() }
+}
+
+// busy counts a terminal's seconds during work of unknown length, until done is
+// called. Work of under a second shows nothing.
+func busy(label string) (done func()) {
+	if !showsProgress() {
+		return func() {}
+	}
+	stop := make(chan struct{})
+	var drawing sync.WaitGroup
+	drawing.Go(func() {
+		for started, line := time.Now(), ""; ; fmt.Fprint(os.Stderr, "\r", line) {
+			select {
+			case <-time.After(time.Second):
+				line = fmt.Sprintf("%s (%.0fs)", label, time.Since(started).Seconds())
+			case <-stop:
+				if line != "" {
+					fmt.Fprint(os.Stderr, "\r", strings.Repeat(" ", len(line)), "\r")
+				}
+				return
+			}
+		}
+	})
+	return func() {
+		close(stop)
+		drawing.Wait()
+	}
 }

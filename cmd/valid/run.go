@@ -139,6 +139,7 @@ func (c *cli) takeSeatToRun(ctx context.Context, target string, verdict api.Comm
 		case !wanted.IsZero() && verdict.ModelHash != wanted.String():
 			return fault.Tampered.Errorf("the model has the SHA-256 %s, and the request's is %s: nothing was run", verdict.ModelHash, wanted)
 		}
+		defer busy("Waiting for a seat")()
 		seat, err = client.Join(ctx, request)
 		return err
 	})(ctx, []string{target})

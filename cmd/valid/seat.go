@@ -19,8 +19,9 @@ func (c *cli) joinCommand() *cobra.Command {
 Exits 0 with a seat, and 11 without one: then do not start work.`,
 		Args: cobra.ExactArgs(1),
 	}, c.withRequest(func(ctx context.Context, client *api.Client, request chain.CID) error {
+		done := busy("Waiting for a seat")
 		joined, err := client.Join(ctx, request)
-		if err != nil {
+		if done(); err != nil {
 			return err
 		}
 		c.notes(joined.Notices)

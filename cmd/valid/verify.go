@@ -55,8 +55,9 @@ there is no record that can be relied on.`,
 		if err != nil {
 			return err
 		}
+		done := busy("Gathering the evidence")
 		report, err := c.gather(ctx, target, peers)
-		if err != nil {
+		if done(); err != nil {
 			return err
 		}
 		c.notes(report.Warnings)
