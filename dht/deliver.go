@@ -102,8 +102,12 @@ func (d *DHT) addSupport(s *support, item Item, r Receipt, whole bool) bool {
 	}
 	if !slices.Contains(s.bases, r.Needs) {
 		s.bases = append(s.bases, r.Needs)
+		has := make(map[chain.CID]bool, len(r.Has))
+		for _, c := range r.Has {
+			has[c] = true
+		}
 		// If the scan fails, the holder refuses the item again and says why.
-		_ = d.ledger.Scan(r.Needs, Position{}, func(at Position) bool { return add(at.CID, []chain.Hash{r.Needs}) })
+		_ = d.ledger.Scan(r.Needs, Position{}, func(at Position) bool { return has[at.CID] || add(at.CID, []chain.Hash{r.Needs}) })
 	}
 	return true
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"slices"
 
 	"github.com/libp2p/go-libp2p/core/peer"
 
@@ -82,8 +83,28 @@ func (d *DHT) servePublish(ctx context.Context, from peer.ID, body []byte) ([]by
 			invalid++
 		}
 	}
-	d.charge(from, invalid*penaltyUnits)
+	d.charge(from, invalid*penaltyUnits+d.listHeld(receipts)/slotsPerUnit)
 	return canon.Marshal(&publishReply{receipts}), nil
+}
+
+// listHeld tells the sender what the node has of each basis that it needs, and
+// returns how many values that is.
+func (d *DHT) listHeld(receipts []Receipt) (listed int) {
+	const maxListed = 4096
+	var bases []chain.Hash
+	for i := range receipts {
+		r := &receipts[i]
+		if r.Needs.IsZero() || len(r.Missing) > 0 || listed == maxListed || slices.Contains(bases, r.Needs) {
+			continue
+		}
+		bases = append(bases, r.Needs)
+		// If the scan fails, the sender just sends more.
+		_ = d.ledger.Scan(r.Needs, Position{}, func(at Position) bool {
+			r.Has, listed = append(r.Has, at.CID), listed+1
+			return listed < maxListed
+		})
+	}
+	return listed
 }
 
 func (d *DHT) serveList(from peer.ID, body []byte) ([]byte, error) {

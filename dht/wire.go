@@ -56,6 +56,8 @@ type Receipt struct {
 	Missing []chain.CID `msgpack:"missing,omitempty"`
 	// Needs is a basis whose values would let the holder check the item.
 	Needs chain.Hash `msgpack:"needs,omitempty"`
+	// Has are values under that basis which need not be sent.
+	Has []chain.CID `msgpack:"has,omitempty"`
 	// Invalid says that no holder could take it, which counts against the sender's rate.
 	Invalid bool `msgpack:"-"`
 }

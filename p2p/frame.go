@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	pool "github.com/libp2p/go-buffer-pool"
 	"github.com/libp2p/go-libp2p/core/network"
 )
 
@@ -16,7 +17,7 @@ const (
 
 	headerSize = 9
 	// trustedSize is how much is allocated on the strength of a header alone.
-	trustedSize = 16 << 10
+	trustedSize = 64 << 10
 	// ioTimeout bounds writing one frame, or reading the rest of one.
 	ioTimeout = time.Minute
 )
@@ -64,19 +65,25 @@ func readBody(r io.Reader, size uint32) ([]byte, error) {
 
 // A frameWriter writes whole frames to a stream from many goroutines.
 type frameWriter struct {
-	mu     sync.Mutex
-	stream network.Stream
+	mu       sync.Mutex
+	stream   network.Stream
+	deadline time.Time
 }
 
 func (w *frameWriter) write(call uint32, tag byte, body []byte) error {
-	frame := make([]byte, 0, headerSize+len(body))
-	frame = binary.BigEndian.AppendUint32(frame, uint32(len(body)))
+	buffer := pool.Get(headerSize + len(body))
+	defer pool.Put(buffer)
+	frame := binary.BigEndian.AppendUint32(buffer[:0], uint32(len(body)))
 	frame = binary.BigEndian.AppendUint32(frame, call)
 	frame = append(append(frame, tag), body...)
 
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	_ = w.stream.SetWriteDeadline(time.Now().Add(ioTimeout)) // a dead stream fails the write
+	// Moving the deadline costs as much as a small write, so it is not done for each.
+	if now := time.Now(); w.deadline.Sub(now) < ioTimeout {
+		w.deadline = now.Add(ioTimeout + time.Second)
+		_ = w.stream.SetWriteDeadline(w.deadline) // a dead stream fails the write
+	}
 	_, err := w.stream.Write(frame)
 	return err
 }

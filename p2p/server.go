@@ -83,9 +83,14 @@ func (s *Server) serve(stream network.Stream) {
 			return
 		}
 		c.calls <- struct{}{}
-		_ = stream.SetReadDeadline(time.Now().Add(ioTimeout))
+		awaited := in.Buffered() < int(h.size)
+		if awaited {
+			_ = stream.SetReadDeadline(time.Now().Add(ioTimeout))
+		}
 		body, err := readBody(in, h.size)
-		_ = stream.SetReadDeadline(time.Time{})
+		if awaited {
+			_ = stream.SetReadDeadline(time.Time{})
+		}
 		if err != nil {
 			<-c.calls
 			return

@@ -78,9 +78,10 @@ func (s *Store) Apply(c Change) ([]dht.Outgoing, error) {
 		return nil, w.err
 	}
 	for author, grown := range w.grown {
-		size, err := s.SizeOf(author)
+		size, err := s.sizeOf(author)
 		w.err, s.size = errors.Join(w.err, err), s.size+grown
 		w.set(key(usageKey, author[:]), number(size+grown))
+		s.sizes.Add(author, size+grown)
 	}
 	w.set(key(ticketKey), slices.Concat(number(s.ticket), number(s.size)))
 	s.applied++

@@ -3,7 +3,6 @@ package store
 import (
 	"bytes"
 	"encoding/binary"
-	"slices"
 
 	"github.com/cockroachdb/pebble/v2"
 
@@ -34,7 +33,7 @@ const privateMark = 0
 // place in the DHT, so that repair can walk the key space.
 func under(basis chain.Hash, parts ...[]byte) []byte {
 	point := dht.BasisPoint(basis)
-	return append(key(filingKey, point[:]), slices.Concat(parts...)...)
+	return appendAll(key(filingKey, point[:]), parts)
 }
 
 func slotKey(s dht.Slot) []byte {
@@ -43,10 +42,18 @@ func slotKey(s dht.Slot) []byte {
 }
 
 func key(kind byte, parts ...[]byte) []byte {
-	return append([]byte{kind}, slices.Concat(parts...)...)
+	const longest = 1 + 32 + 8 + 32
+	return appendAll(append(make([]byte, 0, longest), kind), parts)
 }
 
-func number(n uint64) []byte { return binary.BigEndian.AppendUint64(nil, n) }
+func appendAll(key []byte, parts [][]byte) []byte {
+	for _, part := range parts {
+		key = append(key, part...)
+	}
+	return key
+}
+
+func number(n uint64) []byte { return binary.BigEndian.AppendUint64(make([]byte, 0, 8), n) }
 
 // within bounds an iterator to the keys that start with prefix.
 func within(prefix []byte) *pebble.IterOptions {

@@ -14,8 +14,10 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/bloom"
 	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"github.com/moby/sys/atomicwriter"
 
+	"example.org/valid/chain"
 	"example.org/valid/internal/fault"
 )
 
@@ -78,6 +80,7 @@ func open(dir string, log *slog.Logger, options *pebble.Options) (*Store, error)
 		return nil, err
 	}
 	s := &Store{halt: &halt{dir: dir, done: make(chan struct{})}}
+	s.sizes, _ = simplelru.NewLRU[chain.Agent, uint64](4096, nil)
 	s.disk = &haltingFS{FS: options.FS, halt: s.halt, unlock: func() error { return nil }}
 	options.FS, options.Logger = s.disk, pebbleLog{log, s.halt}
 	options.FormatMajorVersion = pebble.FormatTableFormatV6

@@ -97,11 +97,25 @@ func (s *Store) Size() uint64 {
 
 // SizeOf is Size for one author's actions.
 func (s *Store) SizeOf(author chain.Agent) (uint64, error) {
-	size, err := s.get(key(usageKey, author[:]))
-	if size == nil {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.sizeOf(author)
+}
+
+func (s *Store) sizeOf(author chain.Agent) (uint64, error) {
+	size, known := s.sizes.Get(author)
+	if known {
+		return size, nil
+	}
+	stored, err := s.get(key(usageKey, author[:]))
+	if err != nil {
 		return 0, err
 	}
-	return binary.BigEndian.Uint64(size), nil
+	if stored != nil {
+		size = binary.BigEndian.Uint64(stored)
+	}
+	s.sizes.Add(author, size)
+	return size, nil
 }
 
 func position(key []byte) dht.Position {

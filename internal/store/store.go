@@ -10,6 +10,9 @@ import (
 	"sync"
 
 	"github.com/cockroachdb/pebble/v2"
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"example.org/valid/chain"
 )
 
 // A Store is safe for concurrent use.
@@ -24,6 +27,8 @@ type Store struct {
 	// ticket numbers what is filed and what is outgoing, in order of arrival.
 	ticket uint64
 	size   uint64
+	// sizes has what the authors seen lately take.
+	sizes *simplelru.LRU[chain.Agent, uint64]
 	// applied counts changes, and synced how many of them are durable.
 	applied, synced uint64
 }
