@@ -64,11 +64,11 @@ func (r *repairer) peerLost() {
 	r.wake.raise()
 }
 
-// settled reports whether the baseline covers every peer.
-func (r *repairer) settled() bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return len(r.met) == 0
+// Quiet reports whether repair is done with every peer that has come.
+func (d *DHT) Quiet() bool {
+	d.repairer.mu.Lock()
+	defer d.repairer.mu.Unlock()
+	return len(d.repairer.met) == 0
 }
 
 // Repaired reports whether copies have been handed on since peers last came or went.
@@ -96,7 +96,7 @@ func (d *DHT) keepRepairing() {
 				confirm = time.After(d.lag())
 			}
 		case <-confirm:
-			if err, rest, confirm = d.pass(d.ctx, true), 0, nil; err != nil || !d.repairer.settled() {
+			if err, rest, confirm = d.pass(d.ctx, true), 0, nil; err != nil || !d.Quiet() {
 				confirm = time.After(d.lag())
 			}
 		case <-sweeps.C:

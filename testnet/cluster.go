@@ -69,6 +69,11 @@ type Node struct {
 	wire libp2p.Option
 }
 
+// Dir returns the directory that the i-th node has, or will have.
+func (c *Cluster) Dir(i int) nodedir.Dir {
+	return nodedir.Dir(filepath.Join(c.Root, fmt.Sprint("node", i)))
+}
+
 // Grow adds n nodes.
 func (c *Cluster) Grow(ctx context.Context, n int) error {
 	for range n {
@@ -82,10 +87,10 @@ func (c *Cluster) Grow(ctx context.Context, n int) error {
 // Add starts a node that joins through the first that is running, and waits until it is
 // ready. configure, if not nil, may change its settings.
 func (c *Cluster) Add(ctx context.Context, configure func(*nodedir.Settings)) (*Node, error) {
-	name := fmt.Sprint("node", len(c.Nodes))
+	dir := c.Dir(len(c.Nodes))
 	n := &Node{
-		Dir:  nodedir.Dir(filepath.Join(c.Root, name)),
-		log:  cmp.Or(c.Log, slog.New(slog.DiscardHandler)).With("node", name),
+		Dir:  dir,
+		log:  cmp.Or(c.Log, slog.New(slog.DiscardHandler)).With("node", filepath.Base(string(dir))),
 		wire: c.Wire,
 	}
 	c.Nodes = append(c.Nodes, n)

@@ -107,3 +107,6 @@ func (n *Node) Drain(ctx context.Context) error { return n.dht.Flush(ctx) }
 
 // Repair hands the node's new neighbours what they lack, without the usual wait.
 func (n *Node) Repair(ctx context.Context) error { return n.dht.Repair(ctx) }
+
+// Quiet reports whether repair is done with every peer that has come.
+func (n *Node) Quiet() bool { return n.dht.Quiet() }

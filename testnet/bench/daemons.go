@@ -26,12 +26,21 @@ func (d *daemons) start(ctx context.Context, o Options, w *wire) error {
 	// With the default network's times, no poll can help a round along.
 	c.Network.Skew, c.Network.Grace = harmony.SpanOf(5*time.Minute), harmony.SpanOf(time.Hour)
 	d.cluster, c.Wire = c, w.option
+	if o.Stored > 0 {
+		if err := d.stock(ctx, o); err != nil {
+			return err
+		}
+	}
 	for range o.Nodes {
 		if _, err := c.Add(ctx, func(s *nodedir.Settings) { s.Listen = []string{w.listen} }); err != nil {
 			return err
 		}
 	}
-	return d.each(func(n *node.Node) error { return n.Repair(ctx) })
+	if o.Stored > 0 {
+		o.say("Waiting for the nodes to compare their stores.")
+		return d.each(func(n *node.Node) error { return awaitQuiet(ctx, n) })
+	}
+	return nil
 }
 
 func (d *daemons) node(i int) *node.Node { return d.cluster.Nodes[i].Daemon.Node }

@@ -10,6 +10,7 @@ import (
 	"example.org/valid/chain"
 	"example.org/valid/internal/nodedir"
 	"example.org/valid/internal/roundtest"
+	"example.org/valid/testnet/internal/archive"
 )
 
 // A startTarget is what a daemon may take to start and to idle.
@@ -27,7 +28,7 @@ var (
 // startup measures one daemon with an empty store, and again with years of rounds in it.
 func startup(ctx context.Context, env Env) (figures Figures, err error) {
 	rounds, sample := sized(env, 100_000, 1000), sized(env, 1000, 50)
-	if err := needDisk(env.Root, uint64(rounds)*archiveRoundBytes); err != nil {
+	if err := needDisk(env.Root, uint64(rounds)*archive.RoundBytes); err != nil {
 		return nil, err
 	}
 	network := roundtest.TimeLocked()
@@ -43,7 +44,7 @@ func startup(ctx context.Context, env Env) (figures Figures, err error) {
 	}
 
 	began := time.Now()
-	records, err := fillArchive(ctx, env, nodedir.Dir(p.dir), network, rounds)
+	records, err := archive.Fill(ctx, nodedir.Dir(p.dir), network, rounds, env.random(0), env.Progress)
 	if err != nil {
 		return figures, err
 	}

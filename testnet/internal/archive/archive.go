@@ -1,9 +1,11 @@
-package scenario
+// Package archive fills a store with years of rounds.
+package archive
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"math/rand/v2"
 	"runtime"
@@ -19,17 +21,17 @@ import (
 )
 
 const (
-	archiveSeats       = 3
-	archiveResearchers = 10_000
-	archiveValidators  = 1000
-	// archiveRoundBytes is the disk that a round may need, with room for compactions.
-	archiveRoundBytes = 40 << 10
+	seats       = 3
+	researchers = 10_000
+	validators  = 1000
+	// RoundBytes is the disk that a round may need, with room for compactions.
+	RoundBytes = 40 << 10
 )
 
-// fillArchive puts n complete rounds in a stopped node's store, each filed in
+// Fill puts n complete rounds in a stopped node's store, each filed in
 // every place, as by a node that is the holder of everything. It returns their records.
-func fillArchive(ctx context.Context, env Env, dir nodedir.Dir, network harmony.Network, n int) (records []chain.CID, err error) {
-	db, err := store.Open(dir.Store(), slog.New(slog.NewTextHandler(env.Progress, nil)))
+func Fill(ctx context.Context, dir nodedir.Dir, network harmony.Network, n int, random *rand.Rand, progress io.Writer) (records []chain.CID, err error) {
+	db, err := store.Open(dir.Store(), slog.New(slog.NewTextHandler(progress, nil)))
 	if err != nil {
 		return nil, err
 	}
@@ -40,7 +42,7 @@ func fillArchive(ctx context.Context, env Env, dir nodedir.Dir, network harmony.
 	var failure scriptFailure
 	group.Go(func() error {
 		defer close(signed)
-		a := archivist{script: roundtest.Empty(&failure, roundtest.Options{Network: network}), random: env.random(0)}
+		a := archivist{script: roundtest.Empty(&failure, roundtest.Options{Network: network}), random: random}
 		for i := 0; i < n && ctx.Err() == nil; i++ {
 			change, record := a.nextRound()
 			records = append(records, record)
@@ -58,7 +60,7 @@ func fillArchive(ctx context.Context, env Env, dir nodedir.Dir, network harmony.
 				return err
 			}
 			if stored++; stored%10_000 == 0 {
-				env.say("%d of %d rounds stored", stored, n)
+				_, _ = fmt.Fprintf(progress, "%d of %d rounds stored\n", stored, n)
 			}
 		}
 		return nil
@@ -87,16 +89,16 @@ type archivist struct {
 
 func (a *archivist) nextRound() (change store.Change, record chain.CID) {
 	s := a.script
-	researcher := fmt.Sprint("researcher", a.random.IntN(archiveResearchers))
+	researcher := fmt.Sprint("researcher", a.random.IntN(researchers))
 	s.Actions, s.Terms = nil, harmony.Request{
-		DataHash: randomHash(), URL: "https://example.org/deposit.zip", Validators: archiveSeats,
+		DataHash: chain.Hash(chain.Sum(fmt.Append(nil, a.random.Uint64()))), URL: "https://example.org/deposit.zip", Validators: seats,
 		Tier: harmony.Basic, Discipline: harmony.MachineLearning, CommitBy: s.Now.Add(time.Hour), RevealBy: s.Now.Add(2 * time.Hour),
 	}
 	s.Request = s.Sign(researcher, &s.Terms)
-	first := a.random.IntN(archiveValidators)
-	panel := make([]*roundtest.Validator, archiveSeats)
+	outcomes, first := harmony.Outcomes(), a.random.IntN(validators)
+	panel := make([]*roundtest.Validator, seats)
 	for i := range panel {
-		panel[i] = s.Offer(fmt.Sprint("validator", (first+i)%archiveValidators))
+		panel[i] = s.Offer(fmt.Sprint("validator", (first+i)%validators))
 		panel[i].Grant = s.Sign(researcher, &harmony.Seat{Request: s.Request.CID, Index: i, Offer: panel[i].Offer.CID})
 		a.commit(panel[i], outcomes[a.random.IntN(len(outcomes))])
 	}
