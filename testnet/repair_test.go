@@ -71,6 +71,12 @@ func TestAFullNodeRefusesOthersAndPlaysItsOwnRounds(t *testing.T) {
 	l.agreed(own, full, other)
 	l.agreed(theirs.Request, full, other)
 
+	// Refusals are final, so repair does not go on and on.
+	for range 30 {
+		l.submit(other, api.Submission{DataHash: depositHash.String(), URL: "https://example.org/more", Validators: 1, Again: true})
+	}
+	l.must(other.Daemon.Node.Repair(l.ctx))
+
 	resp, err := http.Get(full.URL + "/health")
 	l.must(err)
 	if l.must(resp.Body.Close()); resp.StatusCode != http.StatusServiceUnavailable {

@@ -1,8 +1,11 @@
 package node
 
 import (
+	"slices"
 	"sync"
 	"time"
+
+	"github.com/libp2p/go-libp2p/core/peer"
 
 	"example.org/valid/chain"
 	"example.org/valid/dht"
@@ -58,6 +61,16 @@ func (n *Node) isAskedToConvene(a *harmony.Action) bool {
 	return ok && n.convene && request.Convener == n.agent
 }
 
+// considerConvening takes up a round that names the node, if there is room. Its
+// follower gives the room back.
+func (s *step) considerConvening() {
+	if s.node.isAskedToConvene(s.Request()) && !s.followed {
+		s.me.Convenes = true
+		_, open := s.Due(s.me, now())
+		s.me.Convenes = !open || s.node.convened.admit(s.request, s.Request().Author)
+	}
+}
+
 // keepConvening watches for requests that name this node as their convener.
 func (n *Node) keepConvening() {
 	watch := n.dht.Watch(harmony.ConvenerBasis(n.agent))
@@ -93,4 +106,17 @@ func (n *Node) takeUpConvened() error {
 		_, err = n.hold("", items)
 	}
 	return err
+}
+
+// forwardConvened passes requests on to the conveners that watch for them.
+func (b *batch) forwardConvened() {
+	for i, a := range b.actions {
+		if a == nil || a.Kind != harmony.KindRequest || b.receipts[i].Refused != "" {
+			continue
+		}
+		convener := a.Body.(*harmony.Request).Convener
+		if basis := harmony.ConvenerBasis(convener); slices.Contains(b.items[i].Bases, basis) && b.from == peer.ID(a.Author.PeerID()) {
+			b.node.dht.Forward(basis, [][]byte{a.Bytes}, b.from)
+		}
+	}
 }

@@ -1,9 +1,7 @@
 package node
 
 import (
-	"bytes"
 	"cmp"
-	"context"
 	"errors"
 	"maps"
 	"slices"
@@ -14,7 +12,6 @@ import (
 	"example.org/valid/chain"
 	"example.org/valid/dht"
 	"example.org/valid/harmony"
-	"example.org/valid/internal/fault"
 	"example.org/valid/internal/store"
 )
 
@@ -43,30 +40,6 @@ type step struct {
 	toVet   []*harmony.Action
 
 	publication *dht.Publication
-}
-
-// publish is advance for a user's change. It also waits for peers to
-// acknowledge whatever that signs or resends.
-func (n *Node) publish(ctx context.Context, r *round, change func(*step) error) (Delivery, error) {
-	s, err := n.advance(r, change)
-	if err != nil {
-		return Delivery{}, err
-	}
-	return delivered(ctx, s.publication), nil
-}
-
-func delivered(ctx context.Context, publication *dht.Publication) Delivery {
-	if publication == nil {
-		return Delivery{}
-	}
-	acks, err := publication.Acks(ctx)
-	if acks > 0 {
-		return Delivery{Acknowledged: acks}
-	}
-	return Delivery{Notices: []string{
-		"No peer has acknowledged this yet (" + err.Error() + "). It is on this node's disk, " +
-			"and goes out by itself once the daemon reaches a peer.",
-	}}
 }
 
 // advance runs change on r, then does whatever has become due in the round, and
@@ -159,173 +132,6 @@ func (s *step) receive(actions []*harmony.Action, listings func(*harmony.Action)
 
 var errUnknownRound = errors.New("its request is missing")
 
-// sign appends e to the node's chain and to the round. The rest of change is
-// written in the same batch.
-func (s *step) sign(e harmony.Entry, change store.Change) (*harmony.Action, error) {
-	if err := s.checkNoneAstray(); err != nil {
-		return nil, err
-	}
-	a, outgoing, err := s.node.append(e, s.Check, func(*harmony.Action) store.Change {
-		change.Request = s.request
-		return change
-	})
-	if err != nil {
-		return nil, err
-	}
-	if change.Seal != nil {
-		s.me.Sealed = change.Seal
-	}
-	err = s.Restore(a)
-	s.queue(a, outgoing)
-	return a, err
-}
-
-// queue adds one of the node's own actions to what the step sends.
-func (s *step) queue(a *harmony.Action, outgoing dht.Outgoing) {
-	s.signed = append(s.signed, outgoing)
-	for _, agent := range s.Audience(a.Kind) {
-		s.audience = append(s.audience, peer.ID(agent.PeerID()))
-	}
-	if seat, ok := a.Body.(*harmony.Seat); ok {
-		s.along = append(s.along, s.Get(seat.Offer).Bytes)
-	}
-}
-
-// resend queues an action that the node signed before, to learn who has it.
-func (s *step) resend(a *harmony.Action) {
-	s.queue(a, dht.Outgoing{Item: dht.Item{Data: a.Bytes}})
-}
-
-// append signs e, if check takes it, and writes it to the chain and the outbox.
-func (n *Node) append(e harmony.Entry, check func(*harmony.Action) error, with func(*harmony.Action) store.Change) (*harmony.Action, dht.Outgoing, error) {
-	if err := n.Barred(); err != nil {
-		return nil, dht.Outgoing{}, err
-	}
-	var a *harmony.Action
-	var outgoing []dht.Outgoing
-	_, err := n.source.Append(now(), e.Kind(), harmony.Encode(e),
-		func(signed *chain.Action) (err error) {
-			if a, err = n.rules.Read(signed); err == nil {
-				err = check(a)
-			}
-			return fault.Invalid.Wrap(err)
-		},
-		func(*chain.Action) (err error) {
-			change := with(a)
-			change.Follow = !a.Round.IsZero()
-			change.Values = []store.Value{toPlace(a, a.Filings()...)}
-			outgoing, err = n.store.Apply(change)
-			return err
-		})
-	if err != nil {
-		return nil, dht.Outgoing{}, err
-	}
-	n.parsed.Add(a.CID, a)
-	n.log.Info("signed", "kind", a.Kind, "request", a.Round, "cid", a.CID)
-	return a, outgoing[0], nil
-}
-
-func (s *step) doWhatIsDue() error {
-	if s.node.isAskedToConvene(s.Request()) && !s.followed {
-		s.me.Convenes = true
-		_, open := s.Due(s.me, now())
-		s.me.Convenes = !open || s.node.convened.admit(s.request, s.Request().Author)
-	}
-	involved := s.Involves(s.me)
-	for involved && s.node.maySign() {
-		e := s.Next(s.me, now())
-		if e == nil {
-			break
-		}
-		if _, err := s.sign(e, store.Change{}); errors.Is(err, errAstray) {
-			break
-		} else if err != nil {
-			return err
-		}
-	}
-	if involved {
-		s.brief()
-		s.startVetting()
-	}
-	if err := s.raiseConflicts(); err != nil {
-		return err
-	}
-	var change store.Change
-	for _, result := range s.Results(s.now()) {
-		// Only this node may know of a record that came of a deadline, so it places that.
-		place := involved || result.Record.Status == harmony.PhasePartial || s.triedEscrows
-		change.Values = append(change.Values, s.recordValues(result, place)...)
-		s.placeAfter = s.waitToPlace(result)
-	}
-	if involved || s.triedEscrows {
-		absent, err := s.absentees()
-		if err != nil {
-			return err
-		}
-		change.Values = append(change.Values, absent...)
-	}
-	if involved && !s.followed {
-		_, change.Follow = s.Due(s.me, now())
-		s.follow = s.follow || change.Follow
-	}
-	var err error
-	s.toPlace, err = s.apply(change)
-	return err
-}
-
-// brief notes the participants that are new to the node, and what it signed
-// before it knew to send them that.
-func (s *step) brief() {
-	if s.WindowOpen() {
-		return
-	}
-	kind := harmony.KindCommitment
-	if s.Convener() == s.me.Agent {
-		kind = harmony.KindSeat
-	}
-	for _, agent := range s.Audience(kind) {
-		if !s.briefed[agent] && agent != s.me.Agent {
-			s.briefed[agent], s.newcomers = true, append(s.newcomers, peer.ID(agent.PeerID()))
-		}
-	}
-	if len(s.newcomers) == 0 {
-		return
-	}
-	for _, a := range s.Briefing(s.me.Agent) {
-		sent := func(o dht.Outgoing) bool { return bytes.Equal(o.Data, a.Bytes) }
-		if !slices.ContainsFunc(s.signed, sent) {
-			s.briefing = append(s.briefing, a.Bytes)
-		}
-	}
-}
-
-// A record's holders each need its whole round. So the first of its validators
-// places it once they have the reveals, and the other participants only later,
-// when there is seldom more to send than the record.
-const (
-	placeFirstAfter = 30 * time.Millisecond
-	placeAgainAfter = time.Second
-)
-
-func (s *step) waitToPlace(result *harmony.Result) time.Duration {
-	if s.triedEscrows || result.Record.Status != harmony.PhaseComplete || result.Record.Participants[0] == s.me.Agent {
-		return placeFirstAfter
-	}
-	return placeAgainAfter
-}
-
-// recordValues returns what to write to keep a record, if it is new.
-func (s *step) recordValues(result *harmony.Result, place bool) []store.Value {
-	if s.records[result.CID] {
-		return nil
-	}
-	s.records[result.CID] = true
-	if s.Involves(s.me) {
-		s.node.log.Info("derived a record", "request", s.request, "record", result.CID, "status", result.Record.Status)
-	}
-	return []store.Value{{CID: result.CID, Data: result.Bytes, IsRecord: true, Card: store.CardOf(s.Request(), result.Record.Outcome), Outgoing: place}}
-}
-
 func (s *step) send() {
 	basis := harmony.RoundBasis(s.request)
 	if len(s.briefing) > 0 {
@@ -351,12 +157,4 @@ func (s *step) send() {
 			}
 		})
 	}
-}
-
-// Delivery says how far one of the node's own actions has got.
-type Delivery struct {
-	// Acknowledged counts the peers that have it on disk.
-	Acknowledged int `json:"acknowledged"`
-	// Notices are what the user should know or do next.
-	Notices []string `json:"notices,omitempty"`
 }

@@ -114,3 +114,22 @@ func TestDamageIsReported(t *testing.T) {
 		t.Errorf("got %q, %v", data, err)
 	}
 }
+
+func TestAPeerIsNotToldOfPrivateFilings(t *testing.T) {
+	s, err := Open(t.TempDir(), quiet)
+	must(t, err)
+	defer func() { must(t, s.Close()) }()
+	public, private := value("public", 1), value("private", 2)
+	private.Private, private.Filings = private.Filings, nil
+	apply(t, s, public, private)
+
+	count := func(scan func(chain.Hash, dht.Position, func(dht.Position) bool) error) (n int) {
+		must(t, scan(basis, dht.Position{}, func(dht.Position) bool { n++; return true }))
+		return n
+	}
+	held, err := s.Holds(dht.Slot{Basis: basis, Position: dht.Position{Rank: 2, CID: private.CID}})
+	must(t, err)
+	if own, shown := count(s.Scan), count(s.ScanPublic); own != 2 || shown != 1 || held {
+		t.Errorf("the node sees %d, a peer %d, and an offer finds it: %t", own, shown, held)
+	}
+}
