@@ -29,6 +29,9 @@ type Watch struct {
 type watches struct {
 	mu  sync.Mutex
 	all map[*Watch]struct{}
+	// watched has the peers that some watch may be at. Every call that was in
+	// flight reports a loss, and only the first need look through all.
+	watched sync.Map
 }
 
 // Watch returns a watch, which takes effect with its first Sync or Push.
@@ -55,6 +58,9 @@ func (w *Watch) moveTo(holders []peer.ID) []peer.ID {
 	w.dht.watches.mu.Lock()
 	defer w.dht.watches.mu.Unlock()
 	w.at = append([]peer.ID{}, holders[:min(watchedHolders, len(holders))]...)
+	for _, p := range w.at {
+		w.dht.watches.watched.Store(p, nil)
+	}
 	return w.at
 }
 
@@ -69,7 +75,9 @@ func (w *Watch) Stop() {
 }
 
 func (ws *watches) peerLost(p peer.ID) {
-	ws.markStale(func(w *Watch) bool { return slices.Contains(w.at, p) })
+	if _, watched := ws.watched.LoadAndDelete(p); watched {
+		ws.markStale(func(w *Watch) bool { return slices.Contains(w.at, p) })
+	}
 }
 
 func (ws *watches) peerMet(table *kbucket.RoutingTable, p peer.ID) {
