@@ -78,16 +78,15 @@ func (c *cli) verifyChain(ctx context.Context, client *api.Client, args []string
 	var walk chain.Walk
 	err := c.readChain(ctx, client, args, func(page node.ChainPage) error {
 		walk.Agent = page.Agent
-		for _, link := range page.Actions {
-			a, err := chain.Parse(link.Action)
-			if err == nil {
-				err = walk.Step(a)
-			}
-			if err != nil {
-				return fault.Tampered.Wrap(err)
-			}
+		signed := make([][]byte, len(page.Actions))
+		for i, link := range page.Actions {
+			signed[i] = link.Action
 		}
-		return nil
+		actions, err := chain.ParseEach(signed, chain.Parse)
+		for i := 0; i < len(actions) && err == nil; i++ {
+			err = walk.Step(actions[i])
+		}
+		return fault.Tampered.Wrap(err)
 	})
 	last, gap := walk.End()
 	if err != nil {

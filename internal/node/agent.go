@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"example.org/valid/chain"
-	"example.org/valid/dht"
 	"example.org/valid/harmony"
 	"example.org/valid/internal/audit"
 	"example.org/valid/internal/fault"
@@ -28,30 +27,21 @@ type AgentView struct {
 // and those rounds' evidence.
 func (n *Node) TrackRecord(ctx context.Context, agent chain.Agent, limit int) (view AgentView, err error) {
 	var page Page
-	if _, err := n.syncFirstPage(ctx, &page, "", 0, harmony.AgentBasis(agent)); err != nil {
+	if _, err := n.syncChain(ctx, &page, agent, ""); err != nil {
 		return view, err
 	}
-	walk := chain.Walk{Agent: agent}
-	var rounds []chain.CID
-	seen := map[chain.CID]bool{}
-	err = n.scanChain(agent, dht.Position{}, func(a *harmony.Action) bool {
-		_ = walk.Step(a.Action) // a fork shows as a warrant
-		if !a.Round.IsZero() && a.Kind != harmony.KindSeat && !seen[a.Round] {
-			seen[a.Round], rounds = true, append(rounds, a.Round)
-		}
-		return true
-	})
+	length, hasGaps, err := n.chainHeld(agent)
+	rounds, roundsErr := n.latestRounds(agent, limit+1)
 	warrants, warrantsErr := n.latest(harmony.AgentBasis(agent), harmony.WarrantsRank, math.MaxUint64, maxLatest)
-	if err := errors.Join(err, warrantsErr); err != nil {
+	if err := errors.Join(err, roundsErr, warrantsErr); err != nil {
 		return view, err
 	}
-	last, gap := walk.End()
-	if last == nil && len(warrants) == 0 && agent != n.agent {
+	if length == 0 && len(warrants) == 0 && agent != n.agent {
 		return view, fault.NotFound.Errorf("no action by %s was found on this network", agent)
 	}
 	view = AgentView{TrackRecord: audit.NewTrackRecord(agent, warrants), More: len(rounds) > limit, Stale: page.Stale}
-	view.ChainHasGaps = gap != nil
-	credentials, err := n.addRounds(ctx, &view.TrackRecord, rounds[max(len(rounds)-limit, 0):])
+	view.ChainHasGaps = hasGaps
+	credentials, err := n.addRounds(ctx, &view.TrackRecord, rounds[:min(len(rounds), limit)])
 	if err == nil && agent == n.agent {
 		var own []*harmony.Action
 		own, err = n.latest(walletBasis, 0, math.MaxUint64, maxLatest)
@@ -63,6 +53,24 @@ func (n *Node) TrackRecord(ctx context.Context, agent chain.Agent, limit int) (v
 		view.Credentials, err = append(view.Credentials, audit.NewCredential(credential, revocations)), errors.Join(err, lookErr)
 	}
 	return view, err
+}
+
+// latestRounds returns up to limit rounds that an agent last acted in, other than
+// as their convener. It reads the chain from its end.
+func (n *Node) latestRounds(agent chain.Agent, limit int) (rounds []chain.CID, err error) {
+	seen := map[chain.CID]bool{}
+	for end := harmony.RequestsRank; len(rounds) < limit; {
+		actions, err := n.latest(harmony.AgentBasis(agent), 0, end, actionsPerPage)
+		if err != nil || len(actions) == 0 {
+			return rounds, err
+		}
+		for _, a := range actions {
+			if end = a.Seq; !a.Round.IsZero() && a.Kind != harmony.KindSeat && !seen[a.Round] {
+				seen[a.Round], rounds = true, append(rounds, a.Round)
+			}
+		}
+	}
+	return rounds[:limit], nil
 }
 
 // absentees returns, once the round has ended, the offers of those who took a

@@ -31,7 +31,7 @@ type ChainPage struct {
 // Chain lists an agent's actions.
 func (n *Node) Chain(ctx context.Context, agent chain.Agent, cursor string) (ChainPage, error) {
 	page := ChainPage{Agent: agent, Actions: []Link{}}
-	from, err := n.syncFirstPage(ctx, &page.Page, cursor, 0, harmony.AgentBasis(agent))
+	from, err := n.syncChain(ctx, &page.Page, agent, cursor)
 	if err != nil {
 		return page, err
 	}
@@ -46,4 +46,32 @@ func (n *Node) Chain(ctx context.Context, agent chain.Agent, cursor string) (Cha
 		return true
 	})
 	return page, err
+}
+
+// syncChain is syncFirstPage for a chain. A holder whose copy differs at all
+// sends the whole of it, so the end of a long one is fetched first.
+func (n *Node) syncChain(ctx context.Context, page *Page, agent chain.Agent, cursor string) (dht.Position, error) {
+	basis := harmony.AgentBasis(agent)
+	if cursor == "" {
+		last, err := n.latest(basis, actionsPerPage, harmony.RequestsRank, 1)
+		if err == nil && len(last) > 0 {
+			_, err = n.syncFirstPage(ctx, new(Page), "", last[0].Seq, basis)
+		}
+		if err != nil {
+			return dht.Position{}, err
+		}
+	}
+	return n.syncFirstPage(ctx, page, cursor, 0, basis)
+}
+
+// chainHeld says, from the index alone, how far the node's copy of a chain
+// reaches, and whether any place before that is empty.
+func (n *Node) chainHeld(agent chain.Agent) (length uint64, hasGaps bool, err error) {
+	err = n.store.Scan(harmony.AgentBasis(agent), dht.Position{}, func(at dht.Position) bool {
+		if at.Rank < harmony.RequestsRank {
+			length, hasGaps = at.Rank+1, hasGaps || at.Rank > length
+		}
+		return at.Rank < harmony.RequestsRank
+	})
+	return length, hasGaps, err
 }
