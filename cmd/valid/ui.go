@@ -2,9 +2,11 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"html"
 	"io"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
@@ -61,13 +63,19 @@ func openPrivately(dir nodedir.Dir, link string) error {
 	if err != nil {
 		return err
 	}
-	opener := exec.Command("xdg-open", path)
-	switch runtime.GOOS {
-	case "darwin":
-		opener = exec.Command("open", path)
-	case "windows":
-		opener = exec.Command("rundll32", "url.dll,FileProtocolHandler", path)
+	return openFile(path)
+}
+
+// openFile does not wait, since an opener may last as long as the browser does.
+func openFile(path string) error {
+	switch {
+	case runtime.GOOS == "darwin":
+		return exec.Command("open", path).Start()
+	case runtime.GOOS == "windows":
+		return exec.Command("rundll32", "url.dll,FileProtocolHandler", path).Start()
+	case os.Getenv("DISPLAY") == "" && os.Getenv("WAYLAND_DISPLAY") == "":
+		// xdg-open would spend the link in a text browser that nobody sees.
+		return errors.New("there is no display")
 	}
-	// An opener may last as long as the browser does, so nothing waits for it.
-	return opener.Start()
+	return exec.Command("xdg-open", path).Start()
 }

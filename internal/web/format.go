@@ -16,6 +16,7 @@ import (
 var formats = template.FuncMap{
 	"asset":    func(name string) string { return "static/" + name + "?v=" + assetVersion() },
 	"words":    words,
+	"spoken":   spoken.Replace,
 	"capital":  capital,
 	"short":    short,
 	"subject":  subject,
@@ -42,6 +43,15 @@ func words(word any) string {
 	}
 	return capital(text.String())
 }
+
+// spoken spells out the outcomes in one of the audit's sentences.
+var spoken = func() *strings.Replacer {
+	var pairs []string
+	for _, outcome := range harmony.Outcomes() {
+		pairs = append(pairs, string(outcome), "“"+words(outcome)+"”")
+	}
+	return strings.NewReplacer(pairs...)
+}()
 
 // capital starts a sentence, unless it starts with a name that is case-sensitive.
 func capital(text string) string {

@@ -102,7 +102,7 @@ func TestARoundFromRequestToRecordByClicks(t *testing.T) {
 	_, err = chromedp.RunResponse(reader.ctx, chromedp.KeyEvent(kb.Enter))
 	l.must(err)
 	reader.follow("accuracy >= 0.8")
-	reader.awaits("Live: Seeking validators")
+	reader.awaits("Seeking validators", "Live")
 
 	join := func(n *testnet.Node) {
 		w.enter(n)

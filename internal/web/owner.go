@@ -60,7 +60,11 @@ func (s *Site) find(r *http.Request) (page, error) {
 	}
 	ctx, cancel := patiently(r)
 	defer cancel()
-	l.RoundList, err = s.node.Joinable(ctx, disciplines, r.FormValue("cursor"))
+	joinable, err := s.node.Joinable(ctx, disciplines, r.FormValue("cursor"))
+	l.Page = joinable.Page
+	for _, round := range joinable.Rounds {
+		l.Rounds = append(l.Rounds, node.Listed{Summary: round})
+	}
 	l.linkPages(r)
 	return page{Template: "find.html", Title: "Find a request", Section: "find", Data: l}, err
 }

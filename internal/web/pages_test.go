@@ -56,7 +56,7 @@ func TestARecordPageGivesTheAuditAndItsProof(t *testing.T) {
 	p.study("classifier", 0.7, 0.75, 0.81)
 	request := p.study("classifier", 0.861, 0.783, 0.85)
 	page := l.record(request).is(http.StatusOK).says(
-		"2 of 3 seats reproduced the work", "This is round 2 of 2 for this deposit or claim. The others: 1 FailedToReproduce.",
+		"2 of 3 seats reproduced the work", "This is round 2 of 2 for this deposit or claim. The others: 1 “Failed to reproduce”.",
 		"3 of 3 vouched for", "bar >= 0.8", "Researcher 0.861 clears", "Jonas Weber 0.783 misses", "Used half precision", "Not proved")
 
 	proof := l.get(l.gateway + "/" + page.links("class", "button")[0]).is(http.StatusOK)
@@ -66,6 +66,7 @@ func TestARecordPageGivesTheAuditAndItsProof(t *testing.T) {
 
 	l.record(deposit("classifier")).is(http.StatusOK).says("Rounds for one deposit", "Failed to reproduce", "Reproduced").lacks("valid verify bafk")
 	l.record(p.cheated()).says("Not to be relied on", "committed twice, in this round").lacks("Blind and unaltered", `id="checks"`)
+	l.record(deposit("cheated")).says("Not to be relied on")
 }
 
 func TestASealedVerdictIsInNoPage(t *testing.T) {

@@ -26,6 +26,8 @@ type timeline struct {
 	// Seats has a tone for each seat.
 	Seats  []string
 	Window, WindowWidth percent
+	// Divide names the line at Window, which is where the window would be if it is shut.
+	Divide string
 	// Sealed and Open say how much time each side spans.
 	Sealed, Open string
 	Dense        bool
@@ -117,8 +119,13 @@ func newTimeline(round *harmony.Round, r *audit.Report, at chain.Time) timeline 
 		return s
 	}
 	opening := step{Name: "Window shut"}
-	if round.WindowOpen() {
-		opening = step{Name: "Window open", Done: true, At: window}
+	switch {
+	case round.WindowOpen():
+		t.Divide, opening = "window", step{Name: "Window open", Done: true, At: window}
+	case at <= r.Terms.CommitBy:
+		t.Divide = "now"
+	default:
+		t.Divide = "deadline"
 	}
 	t.Steps = []step{
 		{Name: "Requested", Done: true, At: requested},

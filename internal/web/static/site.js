@@ -20,7 +20,7 @@ function follow(status) {
   let stream, retry, fetching, outdated;
 
   function say(state, text) {
-    Object.assign(status, { hidden: false, className: state, textContent: text });
+    if (status.textContent !== text) Object.assign(status, { hidden: false, className: state, textContent: text });
   }
 
   function disconnect() {
@@ -82,12 +82,11 @@ function follow(status) {
     served = markup;
     document.title = page.title;
 
-    const headline = main.querySelector("h1").textContent;
-    if (fresh.dataset.live) return say("open", `Live: ${headline}`);
+    if (fresh.dataset.live) return say("open", "Live");
     delete main.dataset.live;
     disconnect();
     document.querySelector(".notices")?.remove();
-    say("unseen", `The round has ended: ${headline}`);
+    say("unseen", `The round has ended: ${main.querySelector("h1").textContent}`);
   }
 
   document.addEventListener("visibilitychange", connect);
