@@ -91,6 +91,8 @@ func TestARoundFromRequestToRecordByClicks(t *testing.T) {
 	w.awaits("The request is published", "You convene this round", "accuracy >= 0.8", deposit("the deposit").String())
 	w.showsNoMarkup()
 
+	l.must(l.Settle(l.ctx))
+
 	// A stranger opens the round at a gateway, and never loads it again.
 	reader := w.another(chromedp.WithNewWindow(true))
 	reader.visit(l.gateway)

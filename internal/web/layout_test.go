@@ -97,6 +97,7 @@ func TestEveryPageFitsAPhone(t *testing.T) {
 	request("a/very/long/path/" + deposit("").String() + deposit("").String())
 	_, err := l.Nodes[0].Join(l.ctx, joined)
 	l.must(err)
+	l.must(l.Settle(l.ctx))
 	look("open", home+record(joined), "Live")
 	look("seal", home+"seal?hash="+joined.String(), "Observed value")
 	look("abstain", home+"abstain?hash="+joined.String(), "Reason")

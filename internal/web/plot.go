@@ -59,6 +59,7 @@ func newPlot(r *audit.Report) *plot {
 	if len(p.Rows) == 0 {
 		return nil
 	}
+	slices.SortStableFunc(p.Rows, func(a, b plotRow) int { return cmp.Compare(b.Value, a.Value) })
 	if run := r.Run; run != nil && run.Bundled != nil && run.Value != nil {
 		p.Rows = slices.Insert(p.Rows, 0, plotRow{who: who{r.Researcher, "Researcher"}, Glyph: "researcher", Value: *run.Value, Passes: run.PassesBar})
 		p.Researcher = &p.Rows[0].At

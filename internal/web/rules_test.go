@@ -69,7 +69,7 @@ func TestAPlotHoldsAnyValues(t *testing.T) {
 		for _, row := range p.Rows {
 			places = append(places, row.At)
 		}
-		if !slices.IsSorted(places) || len(p.Ticks) == 0 {
+		if slices.Reverse(places); !slices.IsSorted(places) || len(p.Ticks) == 0 {
 			t.Errorf("%v are at %v, with the ticks %v", values, places, p.Ticks)
 		}
 		for _, tick := range p.Ticks {
