@@ -35,18 +35,6 @@ type Search struct {
 	Agent chain.Agent
 }
 
-// A Listed round is its summary, and whether its own evidence puts its record in doubt.
-type Listed struct {
-	Summary
-	InDoubt bool
-}
-
-// Browsed is one page of Browse.
-type Browsed struct {
-	Rounds []Listed
-	Page
-}
-
 // A hit is a request, and where the list that names it does so.
 type hit struct {
 	at      dht.Position
@@ -55,7 +43,7 @@ type hit struct {
 
 // Browse lists the rounds that match, the latest first. For a deposit or an
 // agent it asks the network. Otherwise it lists the requests that this node holds.
-func (n *Node) Browse(ctx context.Context, q Search, cursor string) (list Browsed, err error) {
+func (n *Node) Browse(ctx context.Context, q Search, cursor string) (list RoundList, err error) {
 	var basis chain.Hash
 	before := dht.Position{Rank: math.MaxUint64}
 	switch {
@@ -84,6 +72,7 @@ func (n *Node) Browse(ctx context.Context, q Search, cursor string) (list Browse
 		return list, err
 	}
 	summaries, err := n.summarizeAll(ctx, hits)
+	list.Rounds = []Summary{}
 	for i, s := range summaries {
 		if len(list.Rounds) == BrowsedPerPage {
 			last = &hits[i-1].at
@@ -148,17 +137,17 @@ func (n *Node) sift(basis chain.Hash, q Search, before dht.Position) (hits []hit
 }
 
 // summarizeAll leaves zero the summary of a round that cannot be had.
-func (n *Node) summarizeAll(ctx context.Context, hits []hit) ([]Listed, error) {
+func (n *Node) summarizeAll(ctx context.Context, hits []hit) ([]Summary, error) {
 	ctx, cancel := context.WithTimeout(ctx, browsePatience)
 	defer cancel()
-	summaries := make([]Listed, len(hits))
+	summaries := make([]Summary, len(hits))
 	indexes := make([]int, len(hits))
 	for i := range indexes {
 		indexes[i] = i
 	}
 	return summaries, inParallel(indexes, func(i int) error {
 		err := n.read(ctx, hits[i].request, unlessComplete, func(f found, result *harmony.Result) error {
-			summaries[i].Summary = summarize(f.round, result)
+			summaries[i] = summarize(f.round, result)
 			summaries[i].InDoubt = result != nil && audit.Of(&harmony.Verified{Round: f.Round, Result: result}, f.now()).Doubt != nil
 			return nil
 		})

@@ -23,6 +23,8 @@ type Summary struct {
 	Record    *chain.CID        `json:"record"`
 	Outcome   harmony.Outcome   `json:"outcome,omitempty"`
 	Agreement harmony.Agreement `json:"agreement_level,omitempty"`
+	// InDoubt says that the round's own evidence puts its record in doubt. Only Browse looks.
+	InDoubt bool `json:"in_doubt,omitempty"`
 	// Standing is where this node stands in the round.
 	Standing harmony.Standing `json:"standing"`
 }

@@ -16,7 +16,7 @@ import (
 
 // A listing is a page of rounds, with the filters that picked them.
 type listing struct {
-	node.Browsed
+	node.RoundList
 	node.Search
 	Query string
 	// Problem says why the query could not be read.
@@ -88,7 +88,7 @@ func (s *Site) search(r *http.Request, query string) (page, error) {
 	ctx, cancel := patiently(r)
 	defer cancel()
 	var err error
-	l.Browsed, err = s.node.Browse(ctx, l.Search, r.FormValue("cursor"))
+	l.RoundList, err = s.node.Browse(ctx, l.Search, r.FormValue("cursor"))
 	l.linkPages(r)
 	return p, err
 }

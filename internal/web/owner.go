@@ -60,11 +60,7 @@ func (s *Site) find(r *http.Request) (page, error) {
 	}
 	ctx, cancel := patiently(r)
 	defer cancel()
-	joinable, err := s.node.Joinable(ctx, disciplines, r.FormValue("cursor"))
-	l.Page = joinable.Page
-	for _, round := range joinable.Rounds {
-		l.Rounds = append(l.Rounds, node.Listed{Summary: round})
-	}
+	l.RoundList, err = s.node.Joinable(ctx, disciplines, r.FormValue("cursor"))
 	l.linkPages(r)
 	return page{Template: "find.html", Title: "Find a request", Section: "find", Data: l}, err
 }
