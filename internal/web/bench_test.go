@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"testing"
+	"time"
 
 	"example.org/valid/chain"
 	"example.org/valid/dht"
@@ -23,7 +24,7 @@ func (l *lab) shelve(count int) (middle dht.Position) {
 	s := roundtest.Empty(l.TB, roundtest.Options{Network: l.Network})
 	for i := range count {
 		s.Actions = nil
-		s.Open(3, func(r *harmony.Request) { r.DataHash = deposit(fmt.Sprint(i)) })
+		s.Open(3, func(r *harmony.Request) { r.DataHash, r.RevealBy = deposit(fmt.Sprint(i)), r.CommitBy.Add(2*time.Hour) })
 		a, card := s.Request, store.CardOf(s.Request, "")
 		_, err := l.Nodes[0].Daemon.Store.Apply(store.Change{Values: []store.Value{
 			{CID: a.CID, Data: a.Bytes, Author: a.Author, Filings: []harmony.Filing{a.RoundFiling()}, Card: card},

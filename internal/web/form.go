@@ -167,7 +167,7 @@ func (f *form) read(r *http.Request) error {
 	}
 	for {
 		part, err := parts.NextPart()
-		if err == io.EOF { //nolint:errorlint // a post that is cut short gives a wrapped EOF
+		if err == io.EOF { // a post that is cut short gives a wrapped one
 			break
 		} else if err != nil {
 			return err

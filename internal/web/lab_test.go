@@ -215,8 +215,13 @@ func (p *press) play(name string, terms func(*harmony.Request), outcomes ...harm
 }
 
 var colleagues = [][2]string{
-	{"Amara Okafor", "Lagoon Institute"}, {"Jonas Weber", "Alpine Polytechnic"}, {"Mei Tanaka", "Harbour University"},
-	{"Lucía Rojas", "Andes College"}, {"Priya Nair", "Monsoon Labs"}, {"Tom Ellis", "Fenland University"}, {"Sara Haddad", "Cedar Institute"},
+	{"Amara Okafor", "Lagoon Institute"},
+	{"Jonas Weber", "Alpine Polytechnic"},
+	{"Mei Tanaka", "Harbour University"},
+	{"Lucía Rojas", "Andes College"},
+	{"Priya Nair", "Monsoon Labs"},
+	{"Tom Ellis", "Fenland University"},
+	{"Sara Haddad", "Cedar Institute"},
 }
 
 // study publishes a round bound to a claim and a run, with a vouched validator

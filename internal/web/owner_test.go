@@ -71,8 +71,12 @@ func TestOnlyTheOwnersBrowserSigns(t *testing.T) {
 	l.get(l.gateway+homeURL.Path+"due", "Cookie", cookie).is(http.StatusNotFound)
 	l.get(web.Entrance(l.gateway, n.Token, time.Now())).is(http.StatusNotFound)
 	for _, headers := range [][]string{
-		{"Sec-Fetch-Site", "cross-site"}, {"Sec-Fetch-Site", "same-site"}, {"Origin", l.gateway}, {"Origin", "null"},
-		{"Host", "rebound.example:" + port}, {"Host", "localhost:" + port},
+		{"Sec-Fetch-Site", "cross-site"},
+		{"Sec-Fetch-Site", "same-site"},
+		{"Origin", l.gateway},
+		{"Origin", "null"},
+		{"Host", "rebound.example:" + port},
+		{"Host", "localhost:" + port},
 	} {
 		l.post(http.DefaultClient, home+"publish", nil, append(headers, "Cookie", cookie)...).is(http.StatusForbidden)
 	}
@@ -116,10 +120,21 @@ func TestARefusedFormNamesTheField(t *testing.T) {
 	l := newLab(t, 1)
 	owner, home := l.enter(l.Nodes[0])
 	for _, bad := range [][2]string{
-		{"data_access_url", ""}, {"data_access_url", "deposit.zip"}, {"data_hash_hex", "abc"}, {"@data_hash_hex", ""},
-		{"num_validators_required", "three"}, {"num_validators_required", "65"}, {"discipline.type", "Alchemy"},
-		{"discipline.content", "Macro"}, {"researcher_institution", strings.Repeat("x", 257)}, {"commit_by", "2001-01-01"},
-		{"reveal_by", "1h"}, {"panel", l.Nodes[0].Agent.String()}, {"@claim", "{}"}, {"@bundle", "{"}, {"@bundle", strings.Repeat(" ", bundle.MaxSize+1)},
+		{"data_access_url", ""},
+		{"data_access_url", "deposit.zip"},
+		{"data_hash_hex", "abc"},
+		{"@data_hash_hex", ""},
+		{"num_validators_required", "three"},
+		{"num_validators_required", "65"},
+		{"discipline.type", "Alchemy"},
+		{"discipline.content", "Macro"},
+		{"researcher_institution", strings.Repeat("x", 257)},
+		{"commit_by", "2001-01-01"},
+		{"reveal_by", "1h"},
+		{"panel", l.Nodes[0].Agent.String()},
+		{"@claim", "{}"},
+		{"@bundle", "{"},
+		{"@bundle", strings.Repeat(" ", bundle.MaxSize+1)},
 	} {
 		name := strings.TrimPrefix(bad[0], "@")
 		a := l.post(owner, home+"publish", map[string]string{bad[0]: bad[1]}).is(http.StatusUnprocessableEntity)

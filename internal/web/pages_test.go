@@ -3,6 +3,7 @@ package web_test
 import (
 	"encoding/json"
 	"encoding/xml"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -17,9 +18,9 @@ import (
 	"example.org/valid/internal/roundtest"
 )
 
-func (l *lab) record(target fmt.Stringer, headers ...string) answer {
+func (l *lab) record(target fmt.Stringer) answer {
 	l.Helper()
-	return l.get(l.gateway+"/record?hash="+target.String(), headers...)
+	return l.get(l.gateway + "/record?hash=" + target.String())
 }
 
 func (l *lab) badge(target fmt.Stringer) answer {
@@ -67,6 +68,15 @@ func TestARecordPageGivesTheAuditAndItsProof(t *testing.T) {
 	l.record(deposit("classifier")).is(http.StatusOK).says("Rounds for one deposit", "Failed to reproduce", "Reproduced").lacks("valid verify bafk")
 	l.record(p.cheated()).says("Not to be relied on", "committed twice, in this round").lacks("Blind and unaltered", `id="checks"`)
 	l.record(deposit("cheated")).says("Not to be relied on")
+	l.get(l.gateway + "/agent?agent=" + roundtest.Key("cheat").Agent().String()).is(http.StatusOK).says("committed twice")
+}
+
+func TestTheNodesPageSaysWhatIsWrong(t *testing.T) {
+	l := newLab(t, 2)
+	n := l.Nodes[1]
+	l.get(n.URL+"/peers").is(http.StatusOK).says("Healthy", l.Nodes[0].Agent.String())
+	l.must(errors.Join(l.Nodes[0].Stop(), n.Stop(), n.Start(l.ctx, nil)))
+	l.get(n.URL+"/peers").is(http.StatusOK).says("Needs attention", "No peer is in reach", "Not reached")
 }
 
 func TestASealedVerdictIsInNoPage(t *testing.T) {
@@ -150,14 +160,14 @@ func TestABadgeSaysWhatItsRecordDoes(t *testing.T) {
 	const bronze, nobody = "Bronze · reproduced by 3 of 3", ", validators not vouched for"
 	p.open("lapsed", 3, nil)
 	for request, want := range map[chain.CID]string{
-		p.publish():                       "Lapsed",
-		p.play("pair", nil, R, R):         "Reproduced by 2 of 2" + nobody,
-		p.play("failed", nil, F, F, R):    "Failed to reproduce" + nobody,
-		p.cheated():                       "Not to be relied on" + nobody,
-		vouched("journal", ""):            bronze + nobody,
-		vouched("journal", "", "v0"):      bronze + ", 1 of 3 vouched for",
-		vouched("journal", "", trio...):   bronze,
-		vouched("researcher", "", trio...): bronze + nobody,
+		p.publish():                                        "Lapsed",
+		p.play("pair", nil, R, R):                          "Reproduced by 2 of 2" + nobody,
+		p.play("failed", nil, F, F, R):                     "Failed to reproduce" + nobody,
+		p.cheated():                                        "Not to be relied on" + nobody,
+		vouched("journal", ""):                             bronze + nobody,
+		vouched("journal", "", "v0"):                       bronze + ", 1 of 3 vouched for",
+		vouched("journal", "", trio...):                    bronze,
+		vouched("researcher", "", trio...):                 bronze + nobody,
 		vouched("journal", "0000-0002-1825-0097", trio...): bronze + nobody,
 	} {
 		a := l.badge(request).is(http.StatusOK)

@@ -16,12 +16,13 @@ import (
 	"example.org/valid/internal/roundtest"
 )
 
-func auditedScript(t *testing.T, s *roundtest.Script) *audited {
+func auditedScript(t *testing.T, s *roundtest.Script, related ...*harmony.Action) *audited {
 	t.Helper()
 	verified, err := harmony.Verify(s.Proof().Encode(), chain.MaxTime)
 	if err != nil {
 		t.Fatal(err)
 	}
+	verified.Context.Related = related
 	return newAudited(verified, chain.Agent{}, chain.MaxTime)
 }
 
@@ -30,13 +31,20 @@ func TestEachMedalOnEitherSideOfItsThresholds(t *testing.T) {
 		reproduced, failed, silent int
 		want                       medal
 	}{
-		{7, 0, 0, "gold"}, {6, 0, 0, "silver"},
-		{9, 1, 0, "gold"}, {8, 1, 0, "silver"},
-		{5, 0, 0, "silver"}, {4, 0, 0, "bronze"},
-		{7, 3, 0, "silver"}, {9, 4, 0, "bronze"},
-		{3, 0, 0, "bronze"}, {2, 0, 0, ""},
-		{2, 1, 0, "bronze"}, {2, 2, 0, ""}, // a tie is FailedToReproduce
-		{4, 0, 1, "bronze"}, {2, 0, 1, ""}, // a seat with no verdict is no validator
+		{7, 0, 0, "gold"},
+		{6, 0, 0, "silver"},
+		{9, 1, 0, "gold"},
+		{8, 1, 0, "silver"},
+		{5, 0, 0, "silver"},
+		{4, 0, 0, "bronze"},
+		{7, 3, 0, "silver"},
+		{9, 4, 0, "bronze"},
+		{3, 0, 0, "bronze"},
+		{2, 0, 0, ""},
+		{2, 1, 0, "bronze"},
+		{2, 2, 0, ""}, // a tie is FailedToReproduce
+		{4, 0, 1, "bronze"},
+		{2, 0, 1, ""}, // a seat with no verdict is no validator
 	} {
 		outcomes := slices.Concat(slices.Repeat([]harmony.Outcome{harmony.Reproduced}, c.reproduced),
 			slices.Repeat([]harmony.Outcome{harmony.FailedToReproduce}, c.failed), make([]harmony.Outcome, c.silent))

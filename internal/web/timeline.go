@@ -24,7 +24,7 @@ type timeline struct {
 	Steps []step
 	Lanes []lane
 	// Seats has a tone for each seat.
-	Seats  []string
+	Seats               []string
 	Window, WindowWidth percent
 	// Divide names the line at Window, which is where the window would be if it is shut.
 	Divide string
