@@ -2,9 +2,10 @@
 // command uses.
 //
 // [Open] finds the daemon that serves a directory, and may sign with its key.
-// [New] reaches any node or gateway by URL. A [Client] has a method for each
-// endpoint of docs/http.md, such as Submit, Requests, Join, Commit, Wait, Record
-// and Proof. A context's deadline is passed on, as the time that the node may wait.
+// [New] reaches any node or gateway by URL. A [Client]'s methods are the
+// endpoints of docs/http.md, such as Submit, Requests, Join, Commit, Wait, Events,
+// Record and Proof. A context's deadline is passed on, as the time that the node
+// may wait.
 //
 // A refusal is a [*Problem], which names the fields at fault. An answer is the
 // node's word: to trust nobody, give the bytes from Proof to

@@ -7,7 +7,7 @@ import (
 	"example.org/valid/internal/store"
 )
 
-// What a call takes. A node's /openapi.json describes each field.
+// Submission and its like are what calls take. A node's /openapi.json describes each field.
 type (
 	Submission = api.Submission
 	Discipline = api.Discipline
@@ -16,13 +16,13 @@ type (
 	Search     = node.Search
 )
 
-// A node's refusal, and each input that it blames.
+// Problem is a node's refusal, with a FieldProblem for each input that it blames.
 type (
 	Problem      = api.Problem
 	FieldProblem = api.FieldProblem
 )
 
-// The answers of calls that sign.
+// Submitted and its like answer the calls that sign.
 type (
 	Submitted  = node.Submitted
 	Registered = node.Registered
@@ -34,7 +34,7 @@ type (
 	Delivery   = node.Delivery
 )
 
-// The answers about rounds.
+// Summary and its like describe rounds.
 type (
 	Summary     = node.Summary
 	RoundView   = node.RoundView
@@ -50,7 +50,7 @@ type (
 	RoundStatus = audit.Status
 )
 
-// The answers about agents and nodes.
+// AgentView and its like describe agents and nodes.
 type (
 	AgentView   = node.AgentView
 	TrackRecord = audit.TrackRecord

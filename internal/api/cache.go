@@ -25,8 +25,6 @@ var (
 	noStore   = []string{"no-store"}
 	immutable = []string{"public, max-age=31536000, immutable"}
 	jsonType  = []string{"application/json"}
-	// A browser gets a page at a record's URL.
-	byAccept = []string{"Accept"}
 )
 
 // withCaching answers for a complete record that is held here and asked for by
@@ -56,7 +54,6 @@ func (s *Server) serveCompleteRecord(w http.ResponseWriter, r *http.Request) (se
 	tag := `W/"` + target.String() + `.json"`
 	h := w.Header()
 	h["Cache-Control"], h["Etag"], h["Content-Type"] = immutable, []string{tag}, jsonType
-	h["Vary"] = append(byAccept[:1:1], h["Vary"]...)
 	if callerHas(r.Header.Get("If-None-Match"), tag) {
 		w.WriteHeader(http.StatusNotModified)
 		return true

@@ -66,7 +66,11 @@ func (s *Server) addEvents(api huma.API) {
 			defer func() { <-streams }()
 			defer feed.Close()
 			r, w := humago.Unwrap(ctx)
-			relay(r.Context(), w, feed, in.Hash != "")
+			w.Header().Set("Content-Type", "text/event-stream")
+			w.Header().Set("X-Accel-Buffering", "no") // or nginx holds events back
+			if r.Method != http.MethodHead {
+				relay(r.Context(), w, feed, in.Hash != "")
+			}
 		}}, nil
 	})
 }
@@ -84,8 +88,6 @@ func (s *Server) subscribe(ctx context.Context, hash string) (*node.Feed, error)
 
 // relay writes a feed's events until it ends, or the reader goes or stalls.
 func relay(ctx context.Context, w http.ResponseWriter, feed *node.Feed, single bool) {
-	w.Header().Set("Content-Type", "text/event-stream")
-	w.Header().Set("X-Accel-Buffering", "no")
 	connection := http.NewResponseController(w)
 	defer func() { _ = connection.SetWriteDeadline(time.Time{}) }()
 	send := func(format string, args ...any) bool {

@@ -144,8 +144,8 @@ func (n *Node) advise(s Submitted) (notices []string) {
 	case s.FreeSeats == 0:
 		notices = append(notices, "The named validators seat themselves, so this node may go offline once a peer has acknowledged the request. It is needed again only if one of them abstains.")
 	case s.Convener.IsZero():
-		notices = append(notices, fmt.Sprintf("This node must stay up to seat validators, until all %d seats are taken (`valid round` shows them). "+
-			"If it cannot, name the validators with --panel, or name an always-on node that runs `valid daemon --convene` with --convener.", s.Validators))
+		notices = append(notices, "This node must stay up to seat validators, until every seat is taken (`valid round` shows them). "+
+			"If it cannot, name the validators with --panel, or name an always-on node that runs `valid daemon --convene` with --convener.")
 	default:
 		notices = append(notices, fmt.Sprintf("%s seats the validators, and must run `valid daemon --convene`. This node may go offline once a peer has acknowledged the request.", s.Convener))
 	}
