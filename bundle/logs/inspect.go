@@ -57,10 +57,10 @@ func (r *reading) readInspect(path string, source inspectSource) error {
 	if len(r.Means) > 0 {
 		return fmt.Errorf("%s: Inspect scores are hashed as text, so they have no mean; leave out --mean to use the log's own metrics", path)
 	}
-	var samples []inspectSample
+	var samples []*inspectSample // as pointers, so that growing the list copies little
 	h := hasher{version: r.FormatVersion, shape: inspectLeaf, identify: keyOfSample}
 	header, err := source(h, func(int) bool { return true }, func(l *leaf) {
-		samples = append(samples, inspectSample{l.key, l.digest, len(samples)})
+		samples = append(samples, &inspectSample{l.key, l.digest, len(samples)})
 	})
 	if err != nil {
 		return err

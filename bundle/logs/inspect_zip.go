@@ -3,6 +3,7 @@ package logs
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -65,7 +66,6 @@ func openEval(file *os.File) (header pyjson.Value, samples []*zip.File, err erro
 	}
 	archive.RegisterDecompressor(zstd.ZipMethodWinZip, buffered(zstd.ZipDecompressor(zstd.WithDecoderMaxWindow(maxZstdWindow))))
 	head, samples := latestMembers(archive.File)
-	archive.File = nil // each member refers to the archive
 	if head == nil {
 		return header, nil, errors.New("there is no header.json, so this is not the log of a finished run; finish it with `inspect eval-retry`")
 	}
@@ -83,21 +83,25 @@ func openEval(file *os.File) (header pyjson.Value, samples []*zip.File, err erro
 }
 
 // latestMembers returns the header and the samples, in order. Of members with
-// one name, the last counts.
+// one name, the last counts. It overwrites members.
 func latestMembers(members []*zip.File) (header *zip.File, samples []*zip.File) {
-	seen := make(map[string]struct{}, len(members))
-	samples = make([]*zip.File, 0, len(members))
-	for _, member := range slices.Backward(members) {
-		if _, replaced := seen[member.Name]; replaced {
-			continue
-		}
-		if seen[member.Name] = struct{}{}; member.Name == "header.json" {
-			header = member
-		} else if strings.HasPrefix(member.Name, "samples/") && strings.HasSuffix(member.Name, ".json") {
-			samples = append(samples, member)
+	// Sorting takes an eighth of the memory that a set of the names would.
+	byName := make([]int, len(members))
+	for i := range byName {
+		byName[i] = i
+	}
+	slices.SortFunc(byName, func(a, b int) int { return cmp.Or(strings.Compare(members[a].Name, members[b].Name), a-b) })
+	for i := 1; i < len(byName); i++ {
+		if members[byName[i-1]].Name == members[byName[i]].Name {
+			members[byName[i-1]] = nil
 		}
 	}
-	slices.Reverse(samples)
+	samples = slices.DeleteFunc(members, func(member *zip.File) bool {
+		if member != nil && member.Name == "header.json" {
+			header = member
+		}
+		return member == nil || !strings.HasPrefix(member.Name, "samples/") || !strings.HasSuffix(member.Name, ".json")
+	})
 	return header, samples
 }
 
