@@ -17,8 +17,8 @@ var allOffences = []harmony.Offence{
 
 type panel = []*roundtest.Validator
 
-func abstain(s *roundtest.Script, v *roundtest.Validator, reason string) *harmony.Action {
-	return s.Sign(v.Name, &harmony.Abstention{Request: s.Request.CID, Offer: v.Offer.CID, Reason: reason})
+func abstain(s *roundtest.Script, v *roundtest.Validator, reason string) {
+	s.Sign(v.Name, &harmony.Abstention{Request: s.Request.CID, Offer: v.Offer.CID, Reason: reason})
 }
 
 // falseReveal has v reveal another verdict, and puts the warrant in its place.
@@ -41,7 +41,7 @@ func TestEachConflictGivesAWarrantThatStandsAlone(t *testing.T) {
 			s.Offer("v0")
 		}},
 		"one vacancy": {"researcher", harmony.SeatedTwice, func(s *roundtest.Script, _ panel) { s.Seat("rival", 0) }},
-		"one key, by two offers": {"researcher", harmony.SeatedTwice, func(s *roundtest.Script, v panel) {
+		"one key, by two offers": {"researcher", harmony.SeatedTwice, func(_ *roundtest.Script, v panel) {
 			v[1].Replace("v0", 1)
 		}},
 		"one vacancy, by two abstentions": {"researcher", harmony.SeatedTwice, func(_ *roundtest.Script, v panel) {
@@ -152,8 +152,7 @@ func TestAWarrantNamesTheAuthorOfItsEvidence(t *testing.T) {
 	first := v[0].Commit(R).Commitment
 	warrant, err := s.Rules.NewWarrant(harmony.CommittedTwice, first, v[0].Commit(F).Commitment)
 	must(t, err)
-	framed := slices.Clone(warrant.Bytes)
-	copy(framed[bytes.Index(framed, v[0].Agent[:]):], v[1].Agent[:])
+	framed := bytes.Replace(warrant.Bytes, v[0].Agent[:], v[1].Agent[:], 1)
 	_, err = s.Rules.Parse(framed)
 	wantError(t, err, "does not show")
 	_, err = s.Rules.NewWarrant(harmony.CommittedTwice, first, warrant)

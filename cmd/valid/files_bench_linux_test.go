@@ -37,8 +37,7 @@ func Benchmark10GBDeposit(b *testing.B) {
 			ours.best(took)
 			check(b, os.RemoveAll(into))
 		}
-		b.ReportMetric(float64(ours.wall), "ns/op")
-		b.ReportMetric(ours.cpu.Seconds()*1000, "command-CPU-ms")
+		ours.report(b)
 		b.ReportMetric(ours.peakMiB, "peak-MiB")
 	})
 }

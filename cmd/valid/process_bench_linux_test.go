@@ -36,7 +36,9 @@ func generate(b *testing.B, name string, write func(io.Writer)) string {
 // A cost is what a process took from start to exit.
 type cost struct {
 	wall, cpu time.Duration
-	peakMiB   float64
+	// servers is the CPU time of this process meanwhile, which runs any daemons.
+	servers time.Duration
+	peakMiB float64
 }
 
 // execute runs a program, which must succeed. TestMain has put valid on the PATH.
@@ -48,13 +50,13 @@ func execute(b *testing.B, args ...string) (stdout []byte, _ cost) {
 	cmd := exec.CommandContext(b.Context(), args[0], args[1:]...)
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
-	started := time.Now()
+	started, before := time.Now(), ownCPU(b)
 	stdout, err := cmd.Output()
 	if err != nil {
 		b.Fatalf("%v: %v\n%.2000s", args, err, &stderr)
 	}
 	state := cmd.ProcessState
-	return stdout, cost{time.Since(started), state.UserTime() + state.SystemTime(), float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1024}
+	return stdout, cost{time.Since(started), state.UserTime() + state.SystemTime(), ownCPU(b) - before, float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1024}
 }
 
 // best keeps the least times, which other work disturbs least, and the most memory.
@@ -62,7 +64,19 @@ func (c *cost) best(other cost) {
 	if c.wall == 0 {
 		*c = other
 	}
-	*c = cost{min(c.wall, other.wall), min(c.cpu, other.cpu), max(c.peakMiB, other.peakMiB)}
+	*c = cost{min(c.wall, other.wall), min(c.cpu, other.cpu), min(c.servers, other.servers), max(c.peakMiB, other.peakMiB)}
+}
+
+func (c *cost) report(b *testing.B) {
+	b.ReportMetric(float64(c.wall), "ns/op")
+	b.ReportMetric(c.cpu.Seconds()*1000, "command-CPU-ms")
+	b.ReportMetric(c.servers.Seconds()*1000, "servers-CPU-ms")
+}
+
+func ownCPU(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	check(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 // sideBySide times a command in turns with a yardstick.
@@ -92,7 +106,6 @@ func timeCommand(b *testing.B, name, want string, args ...string) {
 			}
 			ours.best(took)
 		}
-		b.ReportMetric(float64(ours.wall), "ns/op")
-		b.ReportMetric(ours.cpu.Seconds()*1000, "command-CPU-ms")
+		ours.report(b)
 	})
 }

@@ -98,7 +98,7 @@ func timeNewcomer(b *testing.B, cluster *testnet.Cluster, name string, args ...s
 			ours.best(took)
 			check(b, n.Stop())
 		}
-		b.ReportMetric(float64(ours.wall), "ns/op")
+		ours.report(b)
 	})
 }
 
