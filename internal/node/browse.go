@@ -148,7 +148,7 @@ func (n *Node) summarizeAll(ctx context.Context, hits []hit) ([]Summary, error) 
 	return summaries, inParallel(indexes, func(i int) error {
 		err := n.read(ctx, hits[i].request, unlessComplete, func(f found, result *harmony.Result) error {
 			summaries[i] = summarize(f.round, result)
-			summaries[i].InDoubt = result != nil && audit.Of(&harmony.Verified{Round: f.Round, Result: result}, f.now()).Doubt != nil
+			summaries[i].InDoubt = result != nil && f.inDoubt(result)
 			return nil
 		})
 		// An agent can make an offer for a round that does not exist.
@@ -157,4 +157,20 @@ func (n *Node) summarizeAll(ctx context.Context, hits []hit) ([]Summary, error) 
 		}
 		return err
 	})
+}
+
+// A judgment is whether a record was in doubt when its round last changed.
+type judgment struct {
+	record  chain.CID
+	until   chan struct{}
+	inDoubt bool
+}
+
+// inDoubt keeps its answer, since an audit reads every verdict's bundle. The
+// caller holds r.mu.
+func (r *round) inDoubt(result *harmony.Result) bool {
+	if r.judged.record != result.CID || r.judged.until != r.changed {
+		r.judged = judgment{result.CID, r.changed, audit.Of(&harmony.Verified{Round: r.Round, Result: result}, r.now()).Doubt != nil}
+	}
+	return r.judged.inDoubt
 }

@@ -45,6 +45,7 @@ type round struct {
 	vetting map[chain.CID]bool
 	// changed is closed, and replaced, whenever the round gains an action.
 	changed chan struct{}
+	judged  judgment
 }
 
 // rounds makes sure that there is one copy of each round in memory.

@@ -42,7 +42,7 @@ func BenchmarkPages(b *testing.B) {
 	for _, seats := range []int{3, harmony.MaxValidators} {
 		b.Run(fmt.Sprint("seats=", seats), func(b *testing.B) {
 			l := newLab(b, 3)
-			middle, p := l.shelve(*held), l.press()
+			p := l.press()
 			var request chain.CID
 			if seats == harmony.MaxValidators {
 				request = p.crowd()
@@ -50,6 +50,11 @@ func BenchmarkPages(b *testing.B) {
 				request = p.study("small", 0.861, 0.783, 0.85)
 			}
 			n := l.Nodes[0]
+			// A repair that is still under way would hand the whole catalogue to the peers.
+			for !n.Daemon.Node.Condition().Replicated {
+				l.must(l.Settle(l.ctx))
+			}
+			middle := l.shelve(*held)
 			site := web.New(n.Daemon.Node, n.Token, slog.Default())
 			server := httptest.NewServer(site.Owner(http.NotFoundHandler()))
 			defer server.Close()

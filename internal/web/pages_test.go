@@ -68,6 +68,16 @@ func TestARecordPageGivesTheAuditAndItsProof(t *testing.T) {
 	l.record(deposit("classifier")).is(http.StatusOK).says("Rounds for one deposit", "Failed to reproduce", "Reproduced").lacks("valid verify bafk")
 	l.record(p.cheated()).says("Not to be relied on", "committed twice, in this round").lacks("Blind and unaltered", `id="checks"`)
 	l.record(deposit("cheated")).says("Not to be relied on")
+
+	// A list that has shown a round sound shows the doubt that comes later.
+	p.open("later", 1, nil)
+	late := p.script.Seat("late cheat", 0)
+	roundtest.Finish([]*roundtest.Validator{late}, R)
+	p.publish()
+	l.record(deposit("later")).lacks("Not to be relied on")
+	late.Commit(F)
+	p.publish()
+	l.record(deposit("later")).says("Not to be relied on")
 	l.get(l.gateway + "/agent?agent=" + roundtest.Key("cheat").Agent().String()).is(http.StatusOK).says("committed twice")
 }
 
