@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/oasisprotocol/curve25519-voi/primitives/ed25519"
+	"github.com/oasisprotocol/curve25519-voi/primitives/ed25519/extra/cache"
 )
 
 // signingDomain keeps an action's signature from meaning anything to libp2p,
@@ -15,6 +16,9 @@ const signingDomain = "valid/action/1\x00"
 // canonical encodings and no small-order key or R. Whatever passes it passes
 // every common Ed25519 library, so verifiers in other languages agree with us.
 var signatureRule = &ed25519.Options{Verify: &ed25519.VerifyOptions{CofactorlessVerify: true}}
+
+// verifier keeps recent keys decompressed, since each signs several actions in a round.
+var verifier = cache.NewVerifier(cache.NewLRUCache(1024))
 
 // A Key signs for one agent.
 type Key struct{ private ed25519.PrivateKey }
@@ -46,5 +50,5 @@ func (k Key) sign(body []byte) []byte {
 }
 
 func (a Agent) signed(body, signature []byte) bool {
-	return ed25519.VerifyWithOptions(a[:], append([]byte(signingDomain), body...), signature, signatureRule)
+	return verifier.VerifyWithOptions(a[:], append([]byte(signingDomain), body...), signature, signatureRule)
 }

@@ -71,23 +71,23 @@ func (a *atlas) enter(p peer.ID) {
 	a.chart(p).inTable = true
 }
 
-// forget drops p. The surveys stand, as they have found whoever takes its place.
+// forget drops what lookups said of p. The surveys stand, as they have found
+// whoever takes its place.
 func (a *atlas) forget(p peer.ID) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if i, found := a.search(peerPoint(p)); found {
-		a.peers = slices.Delete(a.peers, i, i+1)
+		a.peers[i].seen = time.Time{}
 	}
 }
 
-// leave notes that p is out of the routing table, which may only be full.
+// leave notes that p is out of the routing table. It may still be a holder that a lookup found.
 func (a *atlas) leave(p peer.ID) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	entry := a.chart(p)
-	if entry.inTable = false; len(a.surveyed) > 0 {
-		entry.seen = time.Now()
-	}
+	a.chart(p).inTable = false
+	now := time.Now()
+	a.peers = slices.DeleteFunc(a.peers, func(c charted) bool { return !c.current(now) })
 }
 
 // survey records what a lookup of p found, the closest first. One that was cut

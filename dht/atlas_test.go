@@ -43,8 +43,12 @@ func TestAnAtlasForgetsAPeerThatIsGone(t *testing.T) {
 	for _, p := range peers {
 		a.enter(p)
 	}
-	a.forget("a")
+	a.survey(Point{}, peers[:1], true)
+	a.leave("a")
 	a.leave("b")
+	// It was dropped, and was back in the table before it was forgotten.
+	a.forget("c")
+	a.forget("a")
 	if got, _ := a.nearest(Point{}, K, func(peer.ID) bool { return false }); !slices.Equal(got, peers[2:]) {
 		t.Errorf("it still has %q", got)
 	}

@@ -20,7 +20,7 @@ func (d *DHT) Canvass(ctx context.Context, q Query) (holders, answered []peer.ID
 	var mu sync.Mutex
 	var heard []peer.ID
 	_, _ = gather(ctx, d, slices.Compact(asked), Patient, func(p peer.ID) error {
-		listed, err := d.pull(p, listCall{Basis: q.Basis, From: Position{Rank: q.From}})
+		listed, err := d.pull(p, listCall{Basis: q.Basis, From: Position{Rank: q.From}}, maxPages)
 		if err != nil {
 			return err
 		}

@@ -122,23 +122,33 @@ func (d *DHT) dial(info peer.AddrInfo) error {
 	}
 	ctx, cancel := context.WithTimeout(d.ctx, dialTimeout)
 	defer cancel()
-	// A forced dial skips libp2p's own backoff, which outlasts a quick restart.
-	if err := d.host.Connect(network.WithForceDirectDial(ctx, "roster"), info); err != nil {
+	if err := d.connect(ctx, info); err != nil || d.reach.isHidden(info.ID) {
 		return err
-	}
-	if !d.isMember(info.ID) {
-		if protocols, _ := d.host.Peerstore().GetProtocols(info.ID); len(protocols) == 0 {
-			return errors.New("it hung up before saying what it is: it may be stopping, or have an --allow list without this node")
-		}
-		return errOtherNetwork
-	}
-	if d.reach.isHidden(info.ID) {
-		return nil
 	}
 	if added, _ := d.kad.RoutingTable().TryAddPeer(info.ID, true, true); added {
 		d.metPeer(info.ID)
 	}
 	return nil
+}
+
+// connect returns once the peer has said that it belongs to the network.
+func (d *DHT) connect(ctx context.Context, info peer.AddrInfo) error {
+	for {
+		// A forced dial skips libp2p's own backoff, which outlasts a quick restart.
+		if err := d.host.Connect(network.WithForceDirectDial(ctx, "roster"), info); err != nil || d.isMember(info.ID) {
+			return err
+		}
+		if protocols, _ := d.host.Peerstore().GetProtocols(info.ID); len(protocols) == 0 {
+			return errors.New("it hung up before saying what it is: it may be stopping, or have an --allow list without this node")
+		}
+		// A host that has only just started serves protocols that it does not list yet.
+		stream, err := d.host.NewStream(ctx, info.ID, d.protocol)
+		if err != nil {
+			return errOtherNetwork
+		}
+		_ = stream.Conn().Close()
+		d.pause(soon, nil)
+	}
 }
 
 func (d *DHT) noteSeed(p peer.ID, err error) {
@@ -222,7 +232,9 @@ func (d *DHT) trackPeers() error {
 func (d *DHT) onPeerEvent(e any) {
 	switch e := e.(type) {
 	case event.EvtPeerIdentificationCompleted:
-		if slices.Contains(e.Protocols, d.protocol) && !d.reach.isHidden(e.Peer) {
+		if d.reach.isHidden(e.Peer) {
+			d.reach.doubt(e.Peer) // it may have told of new addresses
+		} else if slices.Contains(e.Protocols, d.protocol) {
 			// Kademlia would add it too, but only after a probe, and silently.
 			_, _ = d.kad.RoutingTable().TryAddPeer(e.Peer, true, true)
 			d.metPeer(e.Peer)

@@ -20,9 +20,30 @@ type reach struct {
 
 	mu       sync.Mutex
 	dialable map[peer.ID]bool
+	// doubted are hidden peers that are to be tried again.
+	doubted map[peer.ID]bool
 }
 
-func (r *reach) init() { r.met, r.dialable = newSignal(), map[peer.ID]bool{} }
+func (r *reach) init() {
+	r.met, r.dialable, r.doubted = newSignal(), map[peer.ID]bool{}, map[peer.ID]bool{}
+}
+
+func (r *reach) doubt(p peer.ID) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.doubted[p] = true
+	r.met.raise()
+}
+
+// claim reports whether p is to be tried, which the caller then does.
+func (r *reach) claim(p peer.ID) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	_, known := r.dialable[p]
+	doubted := r.doubted[p]
+	delete(r.doubted, p)
+	return doubted || !known
+}
 
 // Dialable reports whether a connected peer can be dialled, if that is known.
 func (d *DHT) Dialable(p peer.ID) (dialable, known bool) { return d.reach.of(p) }
@@ -54,6 +75,7 @@ func (r *reach) forget(p peer.ID) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	delete(r.dialable, p)
+	delete(r.doubted, p)
 }
 
 // keepProbing dials back the peers that have only dialled in. It does so from a
@@ -69,7 +91,7 @@ func (d *DHT) keepProbing() {
 		var probes errgroup.Group
 		probes.SetLimit(32)
 		for _, p := range d.Peers() {
-			if _, known := d.reach.of(p); !known {
+			if d.reach.claim(p) {
 				probes.Go(func() error {
 					d.noteReach(p, d.dialledOut(p) || d.dialBack(prober.Network(), p))
 					return nil
@@ -96,13 +118,17 @@ func (d *DHT) dialBack(prober network.Network, p peer.ID) bool {
 }
 
 func (d *DHT) noteReach(p peer.ID, dialable bool) {
+	wasHidden := d.reach.isHidden(p)
 	d.reach.mu.Lock()
 	d.reach.dialable[p] = dialable
 	d.reach.mu.Unlock()
 	if !d.isConnected(p) {
 		d.reach.forget(p)
 	}
-	if !dialable {
+	switch {
+	case !dialable && !wasHidden:
 		d.dropPeer(p)
+	case dialable && wasHidden:
+		_ = d.dial(peer.AddrInfo{ID: p}) // which puts it in the table, unless it has left
 	}
 }

@@ -2,6 +2,7 @@ package dht
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -19,7 +20,14 @@ const (
 	maxRefusedSize = 2 * maxBatchSize
 )
 
-const fewHolders = 3
+const (
+	fewHolders     = 3
+	shortListPages = 2
+	// maxTurn is how long one holder's list may keep the others' waiting.
+	maxTurn = 30 * time.Second
+)
+
+const errLongList = p2p.Refusal("its list is too long to read at once")
 
 // A Query says what to sync.
 type Query struct {
@@ -61,9 +69,13 @@ func (d *DHT) syncWith(ctx context.Context, q Query, peers, watched []peer.ID) e
 	if err != nil {
 		return err
 	}
+	turn := make(chan struct{}, 1)
 	_, err = gather(ctx, d, peers, q.Patience, func(p peer.ID) error {
 		call := listCall{Basis: q.Basis, From: from, Digest: digest, Watch: slices.Contains(watched, p)}
-		theirs, err := d.pull(p, call)
+		if watched == nil && q.Patience == Hasty {
+			return d.pullInTurn(p, call, turn)
+		}
+		theirs, err := d.pull(p, call, maxPages)
 		if err == nil && theirs != nil && watched != nil {
 			_, err = d.supply(p, q.Basis, from, theirs)
 		}
@@ -72,13 +84,32 @@ func (d *DHT) syncWith(ctx context.Context, q Query, peers, watched []peer.ID) e
 	return err
 }
 
+// pullInTurn is pull, but that holders with long lists take turns. After the
+// first, the others have usually nothing to add, which a digest shows.
+func (d *DHT) pullInTurn(p peer.ID, call listCall, turn chan struct{}) (err error) {
+	if _, err = d.pull(p, call, shortListPages); !errors.Is(err, errLongList) {
+		return err
+	}
+	select {
+	case turn <- struct{}{}:
+		defer func() { <-turn }()
+	case <-time.After(maxTurn):
+	case <-d.ctx.Done():
+		return d.ctx.Err()
+	}
+	if call.Digest, _, err = d.digest(call.Basis, call.From); err == nil {
+		_, err = d.pull(p, call, maxPages)
+	}
+	return err
+}
+
 // pull reads p's set page by page, and returns its CIDs, or nil if it is the
 // same as ours.
-func (d *DHT) pull(p peer.ID, call listCall) (map[chain.CID]bool, error) {
+func (d *DHT) pull(p peer.ID, call listCall, pageLimit int) (map[chain.CID]bool, error) {
 	theirs := map[chain.CID]bool{}
 	// A value that is over a limit by itself is taken if a later one cites it.
 	var refused []Item
-	for pages, started := 0, time.Now(); pages < maxPages && time.Since(started) < pullTimeout; pages++ {
+	for pages, started := 0, time.Now(); pages < pageLimit && time.Since(started) < pullTimeout; pages++ {
 		var page listReply
 		if err := d.callWith(p, opList, &call, &page); err != nil || page.Same {
 			return nil, err
@@ -106,7 +137,7 @@ func (d *DHT) pull(p peer.ID, call listCall) (map[chain.CID]bool, error) {
 		}
 		call = listCall{Basis: call.Basis, From: *page.Next}
 	}
-	return nil, p2p.Refusal("its list is too long to read at once")
+	return nil, errLongList
 }
 
 // supply sends p the values under a basis that are not among theirs, as far as
