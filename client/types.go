@@ -7,7 +7,7 @@ import (
 	"example.org/valid/internal/store"
 )
 
-// Submission and its like are what calls take. A node's /openapi.json describes each field.
+// These are what calls take. A node's /openapi.json describes each field.
 type (
 	Submission = api.Submission
 	Discipline = api.Discipline
@@ -16,13 +16,13 @@ type (
 	Search     = node.Search
 )
 
-// Problem is a node's refusal, with a FieldProblem for each input that it blames.
+// A node refuses with a Problem, which has a FieldProblem for each input that it blames.
 type (
 	Problem      = api.Problem
 	FieldProblem = api.FieldProblem
 )
 
-// Submitted and its like answer the calls that sign.
+// These answer the calls that sign.
 type (
 	Submitted  = node.Submitted
 	Registered = node.Registered
@@ -34,7 +34,7 @@ type (
 	Delivery   = node.Delivery
 )
 
-// Summary and its like describe rounds.
+// These describe rounds.
 type (
 	Summary     = node.Summary
 	RoundView   = node.RoundView
@@ -50,7 +50,7 @@ type (
 	RoundStatus = audit.Status
 )
 
-// AgentView and its like describe agents and nodes.
+// These describe agents and nodes.
 type (
 	AgentView   = node.AgentView
 	TrackRecord = audit.TrackRecord

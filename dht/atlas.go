@@ -111,19 +111,19 @@ func (a *atlas) survey(p Point, found []peer.ID, finished bool) {
 	}
 }
 
-// nearest returns the n known peers closest to p, the closest first, and whether
+// nearest returns the K known peers closest to p, the closest first, and whether
 // surveys show that there is none closer.
-func (a *atlas) nearest(p Point, n int, skip func(peer.ID) bool) (nearest []peer.ID, sure bool) {
+func (a *atlas) nearest(p Point, skip func(peer.ID) bool) (nearest []peer.ID, sure bool) {
 	a.mu.RLock()
 	defer a.mu.RUnlock()
 	now := time.Now()
-	nearest = make([]peer.ID, 0, n)
+	nearest = make([]peer.ID, 0, K)
 	var last Point
 	// Peers that share a prefix are adjacent, so each bit halves the list.
 	var descend func(peers []charted, bit int)
 	descend = func(peers []charted, bit int) {
 		switch {
-		case len(nearest) == n || len(peers) == 0:
+		case len(nearest) == K || len(peers) == 0:
 		case len(peers) == 1:
 			if c := &peers[0]; c.current(now) && !skip(c.id) {
 				nearest, last = append(nearest, c.id), c.point
@@ -139,7 +139,7 @@ func (a *atlas) nearest(p Point, n int, skip func(peer.ID) bool) (nearest []peer
 		}
 	}
 	descend(a.peers, 0)
-	if len(nearest) < n {
+	if len(nearest) < K {
 		return nearest, false
 	}
 	return nearest, a.fresh(regionOf(p, regionBits), now) || a.covers(regionOf(p, p.sharedBits(last)), now)

@@ -21,11 +21,11 @@ func TestAnAtlasIsRightWheneverItIsSure(t *testing.T) {
 		for i := range keys {
 			point := keyPoint(fmt.Sprint("key", i))
 			closest := kbucket.SortClosestPeers(all, point[:])
-			got, sure := a.nearest(point, K, func(peer.ID) bool { return false })
+			got, sure := a.nearest(point, func(peer.ID) bool { return false })
 			if !sure {
 				lookups++
 				a.survey(point, closest[:bucketSize], true)
-				got, sure = a.nearest(point, K, func(peer.ID) bool { return false })
+				got, sure = a.nearest(point, func(peer.ID) bool { return false })
 			}
 			if !sure || !slices.Equal(got, closest[:K]) {
 				t.Fatalf("%d peers, key %d: sure is %t of %q, and the closest are %q", size, i, sure, got, closest[:K])
@@ -49,7 +49,7 @@ func TestAnAtlasForgetsAPeerThatIsGone(t *testing.T) {
 	// It was dropped, and was back in the table before it was forgotten.
 	a.forget("c")
 	a.forget("a")
-	if got, _ := a.nearest(Point{}, K, func(peer.ID) bool { return false }); !slices.Equal(got, peers[2:]) {
+	if got, _ := a.nearest(Point{}, func(peer.ID) bool { return false }); !slices.Equal(got, peers[2:]) {
 		t.Errorf("it still has %q", got)
 	}
 }

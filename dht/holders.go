@@ -32,7 +32,7 @@ func (d *DHT) holders(key string) []peer.ID {
 // knownHolders is holders without a lookup, and says whether one could change it.
 func (d *DHT) knownHolders(key string) (holders []peer.ID, sure bool) {
 	point := keyPoint(key)
-	holders, sure = d.atlas.nearest(point, K, d.reach.isHidden)
+	holders, sure = d.atlas.nearest(point, d.reach.isHidden)
 	if len(holders) < K {
 		holders = append(holders, kbucket.SortClosestPeers(d.reach.hidden(), point[:])...)
 	}

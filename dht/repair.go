@@ -172,7 +172,8 @@ func (d *DHT) refillTable(ctx context.Context) {
 	r.mu.Unlock()
 	if lost && d.kad.RoutingTable().Size() >= K {
 		select {
-		case <-d.kad.RefreshRoutingTable():
+		case err := <-d.kad.RefreshRoutingTable():
+			d.log.Debug("refilled the routing table", "error", err)
 		case <-time.After(lookupTimeout):
 		case <-ctx.Done():
 		}

@@ -149,7 +149,7 @@ func (n *Node) keep(a *harmony.Action, filings ...harmony.Filing) store.Value {
 	v := valueOf(a, filings...)
 	if a.Author == n.agent {
 		n.source.Adopt(a.Action)
-		v.Filings, v.Private = append(filings, a.Listings()...), []harmony.Filing{{Basis: store.ReturnedBasis(a.Round)}}
+		v.Filings, v.Private = slices.Concat(filings, a.Listings()), []harmony.Filing{{Basis: store.ReturnedBasis(a.Round)}}
 	}
 	return v
 }
