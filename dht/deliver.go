@@ -9,24 +9,23 @@ import (
 	"example.org/valid/p2p"
 )
 
-// maxSupportSize bounds what is sent to a holder that needs a whole basis.
-const maxSupportSize = 16 << 20
+const (
+	// maxSupportSize bounds what is sent to a holder that needs a whole basis.
+	maxSupportSize = 16 << 20
+	littleSupport  = 32
+)
 
 // deliver publishes items to p, and returns how each fared. If p lacks what an
-// item refers to, it sends the item again with just that, and then once more
-// with the whole basis.
+// item refers to, it sends the item again with that, and then once more with the
+// whole basis.
 func (d *DHT) deliver(p peer.ID, items []Item) []error {
 	errs := make([]error, len(items))
 	pending := make([]int, len(items))
 	for i := range pending {
 		pending[i] = i
 	}
-	var support support
-	for attempt := 0; attempt < 3 && len(pending) > 0; attempt++ {
-		batch := support.items
-		for _, i := range pending {
-			batch = append(batch, items[i])
-		}
+	batch := items
+	for attempt := 0; len(pending) > 0; attempt++ {
 		receipts, err := d.exchange(p, batch)
 		if err != nil {
 			for _, i := range pending {
@@ -34,19 +33,28 @@ func (d *DHT) deliver(p peer.ID, items []Item) []error {
 			}
 			break
 		}
-		receipts = receipts[len(support.items):]
-		support.reset()
+		receipts = receipts[len(batch)-len(pending):]
+		var support support
 		var again []int
 		for n, i := range pending {
-			errs[i] = nil
-			if receipt := receipts[n]; receipt.Refused != "" {
-				errs[i] = p2p.Refusal(receipt.Refused)
-				if d.addSupport(&support, items[i], receipt, attempt > 0) {
-					again = append(again, i)
+			if errs[i] = nil; receipts[n].Refused == "" {
+				continue
+			}
+			errs[i] = p2p.Refusal(receipts[n].Refused)
+			if support.covered == nil {
+				support.covered = map[chain.CID]bool{}
+				for _, i := range pending[n:] {
+					support.covered[chain.Sum(items[i].Data)] = true
 				}
 			}
+			if attempt < 2 && d.addSupport(&support, receipts[n], attempt > 0) {
+				again = append(again, i)
+			}
 		}
-		pending = again
+		batch, pending = support.items, again
+		for _, i := range pending {
+			batch = append(batch, items[i])
+		}
 	}
 	return errs
 }
@@ -78,36 +86,46 @@ func (d *DHT) exchange(p peer.ID, items []Item) ([]Receipt, error) {
 type support struct {
 	items []Item
 	size  int
-	bases []chain.Hash
+	// covered are the values that the holder has or is being sent.
+	covered map[chain.CID]bool
+	bases   []chain.Hash
 }
 
-func (s *support) reset() { *s = support{} }
-
 // addSupport adds what a receipt asks for, and reports whether it asks for any.
-func (d *DHT) addSupport(s *support, item Item, r Receipt, whole bool) bool {
-	add := func(c chain.CID, bases []chain.Hash) bool {
+// What is missing may refer to more, so a little of the basis goes with it, or
+// with whole all of it.
+func (d *DHT) addSupport(s *support, r Receipt, whole bool) bool {
+	var bases []chain.Hash
+	if !r.Needs.IsZero() {
+		bases = []chain.Hash{r.Needs}
+	}
+	add := func(c chain.CID) bool {
+		if s.covered[c] {
+			return true
+		}
+		s.covered[c] = true
 		if data, _ := d.ledger.Get(c); data != nil {
 			s.items = append(s.items, Item{Data: data, Bases: bases})
 			s.size += len(data)
 		}
 		return s.size < maxSupportSize
 	}
-	if r.Needs.IsZero() || len(r.Missing) > 0 && !whole {
-		for _, c := range r.Missing {
-			if !add(c, item.Bases) {
-				break
-			}
+	for _, c := range r.Missing {
+		if !add(c) {
+			break
 		}
-		return len(r.Missing) > 0
 	}
-	if !slices.Contains(s.bases, r.Needs) {
-		s.bases = append(s.bases, r.Needs)
-		has := make(map[chain.CID]bool, len(r.Has))
-		for _, c := range r.Has {
-			has[c] = true
-		}
-		// If the scan fails, the holder refuses the item again and says why.
-		_ = d.ledger.Scan(r.Needs, Position{}, func(at Position) bool { return has[at.CID] || add(at.CID, []chain.Hash{r.Needs}) })
+	if r.Needs.IsZero() || slices.Contains(s.bases, r.Needs) {
+		return len(r.Missing) > 0 || !r.Needs.IsZero()
 	}
+	s.bases = append(s.bases, r.Needs)
+	for _, c := range r.Has {
+		s.covered[c] = true
+	}
+	enough := len(s.items) + littleSupport
+	// If the scan fails, the holder refuses the item again and says why.
+	_ = d.ledger.Scan(r.Needs, Position{}, func(at Position) bool {
+		return add(at.CID) && (whole || len(r.Missing) == 0 || len(s.items) < enough)
+	})
 	return true
 }

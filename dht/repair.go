@@ -89,6 +89,7 @@ func (d *DHT) keepRepairing() {
 			if !d.pause(settleTime+rest, nil) {
 				return
 			}
+			d.repairer.wake.lower() // this pass covers what happened meanwhile
 			// Under constant churn, passes take at most half the time.
 			started := time.Now()
 			err = d.pass(d.ctx, false)

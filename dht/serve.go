@@ -94,7 +94,7 @@ func (d *DHT) listHeld(receipts []Receipt) (listed int) {
 	var bases []chain.Hash
 	for i := range receipts {
 		r := &receipts[i]
-		if r.Needs.IsZero() || len(r.Missing) > 0 || listed == maxListed || slices.Contains(bases, r.Needs) {
+		if r.Needs.IsZero() || listed == maxListed || slices.Contains(bases, r.Needs) {
 			continue
 		}
 		bases = append(bases, r.Needs)

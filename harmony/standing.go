@@ -123,6 +123,11 @@ func (r *Round) Abstain(agent chain.Agent, reason string) (Entry, error) {
 
 // Commit returns the Commitment that agent signs to seal o.
 func (r *Round) Commit(agent chain.Agent, o Opening, now chain.Time) (Entry, error) {
+	return r.CommitWith(agent, o, now, func() ([]byte, error) { return r.rules.Escrow(r.terms, o) })
+}
+
+// CommitWith is Commit for a caller that has begun on o's Escrow, which is slow.
+func (r *Round) CommitWith(agent chain.Agent, o Opening, now chain.Time, escrow func() ([]byte, error)) (Entry, error) {
 	switch r.Standing(agent) {
 	case Seated:
 	case Committed, Revealed:
@@ -135,7 +140,7 @@ func (r *Round) Commit(agent chain.Agent, o Opening, now chain.Time) (Entry, err
 	if err := r.checkTakingCommitments(now); err != nil {
 		return nil, err
 	}
-	locked, err := r.rules.Escrow(r.terms, o)
+	locked, err := escrow()
 	if err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"sync"
 	"time"
 
 	"example.org/valid/bundle"
@@ -70,12 +71,21 @@ func (n *Node) Commit(ctx context.Context, request chain.CID, v Verdict) (answer
 	}
 	defer done()
 	// A verdict that cannot be sealed must not take a seat first.
-	err = n.view(f.round, func() error {
-		_, err := v.seal(f.round, 0, newNonce())
+	var opening harmony.Opening
+	var terms *Terms
+	err = n.view(f.round, func() (err error) {
+		terms = f.Terms()
+		opening, err = v.seal(f.round, time.Since(f.holding().Since.UTC()), newNonce())
 		return err
 	})
+	escrow := sync.OnceValues(func() ([]byte, error) { return n.rules.Escrow(terms, opening) })
 	if err == nil {
+		// The time lock is worked out while the convener answers. Its error is read below.
+		go func() { _, _ = escrow() }()
 		_, err = n.takeSeat(ctx, f.round)
+	}
+	if err == nil {
+		_, err = escrow() // before the round is locked
 	}
 	if err != nil {
 		return answer, fmt.Errorf("nothing was sealed: %w", err)
@@ -88,7 +98,7 @@ func (n *Node) Commit(ctx context.Context, request chain.CID, v Verdict) (answer
 				s.resend(commitment)
 			}
 		} else {
-			commitment, err = s.commit(v)
+			commitment, err = s.commit(opening, escrow)
 		}
 		if err == nil {
 			answer.Commitment, answer.Hash, answer.RevealBy = commitment.CID, s.me.Sealed.Hash(), s.Terms().RevealBy
@@ -98,12 +108,8 @@ func (n *Node) Commit(ctx context.Context, request chain.CID, v Verdict) (answer
 	return answer, err
 }
 
-func (s *step) commit(v Verdict) (*harmony.Action, error) {
-	opening, err := v.seal(s.round, time.Since(s.holding().Since.UTC()), newNonce())
-	if err != nil {
-		return nil, err
-	}
-	commitment, err := s.Commit(s.me.Agent, opening, now())
+func (s *step) commit(opening harmony.Opening, escrow func() ([]byte, error)) (*harmony.Action, error) {
+	commitment, err := s.CommitWith(s.me.Agent, opening, now(), escrow)
 	if err != nil {
 		return nil, ruleFault(err)
 	}

@@ -63,17 +63,22 @@ func (b *batch) parse() {
 
 // parse reads an action from a peer.
 func (n *Node) parse(data []byte) (*harmony.Action, error) {
-	if a, ok := n.parsed.Get(chain.Sum(data)); ok {
+	c, parse := chain.Sum(data), n.rules.Parse
+	if a, ok := n.parsed.Get(c); ok {
 		return a, nil
 	}
-	a, err := n.rules.Parse(data)
+	if n.checked.Contains(c) {
+		parse = n.rules.Decode
+	}
+	a, err := parse(data)
 	if err != nil {
 		return nil, err
 	}
 	if err := n.rules.CheckDate(a, now()); err != nil {
 		return nil, err
 	}
-	n.parsed.Add(a.CID, a)
+	n.parsed.Add(c, a)
+	n.checked.Add(c, struct{}{})
 	return a, nil
 }
 

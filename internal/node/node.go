@@ -24,8 +24,10 @@ import (
 )
 
 const (
-	// An action reaches a node by several paths, and is parsed once.
-	parsedKept    = 1024
+	// An action reaches a node by several paths, and is parsed once. Actions may
+	// be large, so that its signature is good is remembered for longer.
+	parsedKept    = 512
+	checkedKept   = 8192
 	announcedKept = 1024
 	maxBeaconRest = 30 * time.Second
 	maxPoll       = dht.WatchTTL / 3
@@ -68,6 +70,7 @@ type Node struct {
 
 	rounds            *rounds
 	parsed, announced *lru.Cache[chain.CID, *harmony.Action]
+	checked           *lru.Cache[chain.CID, struct{}]
 	feeds             feeds
 	convened          convened
 	submitting        sync.Mutex
@@ -100,6 +103,7 @@ func New(cfg Config) (*Node, error) {
 	}
 	n.beacon = &beacon.Client{Beacon: cfg.Network.Beacon, Relays: cfg.Relays, Rest: min(n.poll/2, maxBeaconRest)}
 	n.parsed, _ = lru.New[chain.CID, *harmony.Action](parsedKept)
+	n.checked, _ = lru.New[chain.CID, struct{}](checkedKept)
 	n.announced, _ = lru.New[chain.CID, *harmony.Action](announcedKept)
 	if err := n.loadHead(); err != nil {
 		return nil, err

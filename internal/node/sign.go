@@ -72,6 +72,7 @@ func (n *Node) append(e harmony.Entry, check func(*harmony.Action) error, with f
 		return nil, dht.Outgoing{}, err
 	}
 	n.parsed.Add(a.CID, a)
+	n.checked.Add(a.CID, struct{}{})
 	n.log.Info("signed", "kind", a.Kind, "request", a.Round, "cid", a.CID)
 	return a, outgoing[0], nil
 }
