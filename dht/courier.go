@@ -23,8 +23,8 @@ const (
 	maxQueued = 4096
 	// On an urgent route, a batch follows an unanswered one after overtake, so
 	// that a distant peer does not cost a round trip for each.
-	overtake          = 2 * time.Millisecond
-	maxUrgentInFlight = 3
+	overtake          = 200 * time.Microsecond
+	maxUrgentInFlight = 6
 )
 
 var errQueueFull = errors.New("too much is waiting for this peer")

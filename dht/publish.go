@@ -64,7 +64,8 @@ func (d *DHT) Publish(push Push) *Publication {
 func (d *DHT) publish(push Push, placements []*placement, pub *Publication) {
 	push.Audience = slices.DeleteFunc(slices.Clone(push.Audience), func(p peer.ID) bool { return p == d.host.ID() })
 	direct, wait := d.connected(push.Audience), soon
-	if len(direct) == 0 || slices.ContainsFunc(push.Audience, func(p peer.ID) bool { return !slices.Contains(direct, p) }) {
+	awaited := len(direct) == 0 || slices.ContainsFunc(push.Audience, func(p peer.ID) bool { return !slices.Contains(direct, p) })
+	if awaited {
 		wait = atOnce
 	}
 	plans := make([]*plan, len(placements))
@@ -80,6 +81,7 @@ func (d *DHT) publish(push Push, placements []*placement, pub *Publication) {
 		}
 		last := &parcels[len(parcels)-1]
 		count := last.done
+		last.Patient = !awaited
 		last.Watch, last.done = slices.Contains(watched, p), func(err error) {
 			count(err)
 			results <- err
@@ -179,7 +181,7 @@ func (p *plan) assign(basis chain.Hash, holders []peer.ID) {
 func (p *plan) parcel(to peer.ID, first chain.Hash) parcel {
 	duties := p.duties[to]
 	delete(p.duties, to)
-	item := Item{Data: p.Data}
+	item := Item{Data: p.Data, Patient: true}
 	for _, basis := range append([]chain.Hash{first}, duties...) {
 		if basis != ownCID && !slices.Contains(item.Bases, basis) {
 			item.Bases = append(item.Bases, basis)
@@ -205,7 +207,7 @@ func (p *plan) finish(wait time.Duration) {
 func parcelsOf(basis chain.Hash, values [][]byte) []parcel {
 	parcels, bases := make([]parcel, len(values)), []chain.Hash{basis}
 	for i, value := range values {
-		parcels[i].Item = Item{Data: value, Bases: bases}
+		parcels[i].Item = Item{Data: value, Bases: bases, Patient: true}
 	}
 	return parcels
 }

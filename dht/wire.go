@@ -42,6 +42,9 @@ type Item struct {
 	// Watch asks the holder to publish to the sender what it has and gets under
 	// the first of Bases.
 	Watch bool `msgpack:"watch,omitempty"`
+	// Patient says that no step waits on the receipt, so the holder may put off
+	// its fsync a little, to share it.
+	Patient bool `msgpack:"patient,omitempty"`
 }
 
 // A Receipt answers an Item. The zero Receipt says that it is on disk.

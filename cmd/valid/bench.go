@@ -46,7 +46,7 @@ runs one round at a time for its latency, then ever more at once for its rate.`,
 	flags.IntVar(&o.Cast, "cast", 0, "how many of them take turns as researchers and validators (default all)")
 	flags.DurationVar(&o.RTT, "rtt", 0, "put the nodes on a simulated network with this round trip")
 	flags.IntVar(&o.Stored, "stored", 0, "how many rounds each node holds beforehand")
-	flags.DurationVar(&o.Each, "each", 4*time.Second, "how long each measurement lasts")
+	flags.DurationVar(&o.Each, "each", 5*time.Second, "how long each measurement lasts")
 	flags.BoolVar(&o.NoBaseline, "no-baseline", false, "time valid alone")
 	return cmd
 }

@@ -3,6 +3,7 @@ package node
 import (
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/libp2p/go-libp2p/core/peer"
 
@@ -34,6 +35,9 @@ func (n *Node) hold(from peer.ID, items []dht.Item) ([]dht.Receipt, error) {
 	}
 	b.parse()
 	err := errors.Join(b.addToRounds(), b.file(), b.confirmRecords())
+	if b.canWait() {
+		time.Sleep(shareSync)
+	}
 	if err := n.store.Sync(); err != nil {
 		return nil, err
 	}
@@ -46,6 +50,16 @@ func (n *Node) hold(from peer.ID, items []dht.Item) ([]dht.Receipt, error) {
 	}
 	b.forwardConvened()
 	return b.receipts, nil
+}
+
+// shareSync is how long a batch that holds nobody up waits for another's fsync.
+const shareSync = 10 * time.Millisecond
+
+// canWait reports whether the sender, and whoever the node must now tell, can.
+func (b *batch) canWait() bool {
+	return !slices.ContainsFunc(b.items, func(item dht.Item) bool { return !item.Patient }) &&
+		!slices.ContainsFunc(b.receipts, func(r dht.Receipt) bool { return r.Refused != "" }) &&
+		!slices.ContainsFunc(b.steps, func(s *step) bool { return len(s.signed)+len(s.briefing) > 0 })
 }
 
 func (b *batch) parse() {

@@ -58,7 +58,10 @@ func (n *Node) latest(basis chain.Hash, start, end uint64, limit int) (actions [
 	for i := 0; i < len(cids) && err == nil; i++ {
 		actions[i], err = n.stored(cids[i])
 	}
-	if err = errors.Join(err, n.store.Sync()); err != nil {
+	if err == nil && len(actions) > 0 {
+		err = n.store.Sync()
+	}
+	if err != nil {
 		return nil, err
 	}
 	return actions, nil

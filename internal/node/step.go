@@ -37,7 +37,6 @@ type step struct {
 	// entered says that the node's first action in the round is among the signed.
 	entered bool
 	follow  bool
-	toVet   []*harmony.Action
 
 	publication *dht.Publication
 }
@@ -149,12 +148,5 @@ func (s *step) send() {
 	}
 	if len(s.toPlace) > 0 {
 		s.node.dht.Place(s.toPlace, s.placeAfter)
-	}
-	for _, offer := range s.toVet {
-		s.node.spawn(func() {
-			if err := s.node.vet(s.node.ctx, offer); err != nil && s.node.ctx.Err() == nil {
-				s.node.log.Error("cannot look up an offer", "request", s.request, "error", err)
-			}
-		})
 	}
 }

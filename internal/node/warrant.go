@@ -115,12 +115,19 @@ func (r *round) unvetted() (offers []*harmony.Action) {
 	return offers
 }
 
-// startVetting notes the offers that the step is to look up once it is sent.
+// startVetting looks up new offers. That sends nothing of the round, so it need
+// not wait for the disk.
 func (s *step) startVetting() {
 	for _, offer := range s.unvetted() {
-		if !s.vetting[offer.CID] {
-			s.vetting[offer.CID], s.toVet = true, append(s.toVet, offer)
+		if s.vetting[offer.CID] {
+			continue
 		}
+		s.vetting[offer.CID] = true
+		s.node.spawn(func() {
+			if err := s.node.vet(s.node.ctx, offer); err != nil && s.node.ctx.Err() == nil {
+				s.node.log.Error("cannot look up an offer", "request", s.request, "error", err)
+			}
+		})
 	}
 }
 

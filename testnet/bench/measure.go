@@ -75,12 +75,11 @@ func measure(ctx context.Context, o Options, s system, w *wire) (f Figures, err 
 			return f, err
 		}
 		o.say("  %d at a time: %.1f rounds a second", inFlight, rate)
-		improved := rate > 1.05*f.Rate
 		if rate > f.Rate {
 			f.Rate, f.InFlight = rounded(rate), inFlight
 		}
 		// More at once would not fit in the time.
-		if !improved || rate*o.Each.Seconds() < float64(4*inFlight) {
+		if rate*o.Each.Seconds() < float64(3*inFlight) {
 			break
 		}
 	}
