@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -27,7 +28,7 @@ runs one round at a time for its latency, then ever more at once for its rate.`,
 		o.Progress = c.stderr
 		result, err := bench.Run(ctx, o)
 		if err != nil {
-			return err
+			return cmp.Or(context.Cause(ctx), err)
 		}
 		return c.result(result, func(p *page) {
 			row := func(name string, f bench.Figures) {

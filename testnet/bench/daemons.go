@@ -36,11 +36,18 @@ func (d *daemons) start(ctx context.Context, o Options, w *wire) error {
 			return err
 		}
 	}
-	if o.Stored > 0 {
-		o.say("Waiting for the nodes to compare their stores.")
-		return d.each(func(n *node.Node) error { return awaitQuiet(ctx, n) })
-	}
-	return nil
+	// Nodes that have just met compare their stores, and half a minute later do so
+	// again. Only large stores make the second time worth waiting for.
+	return d.each(func(n *node.Node) error {
+		for !n.Condition().Replicated || o.Stored > 0 && !n.Quiet() {
+			select {
+			case <-time.After(250 * time.Millisecond):
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+		return nil
+	})
 }
 
 func (d *daemons) node(i int) *node.Node { return d.cluster.Nodes[i].Daemon.Node }

@@ -7,10 +7,8 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"time"
 
 	"example.org/valid/chain"
-	"example.org/valid/internal/node"
 	"example.org/valid/internal/nodedir"
 	"example.org/valid/testnet/internal/archive"
 )
@@ -43,15 +41,4 @@ func share(file fs.DirEntry, from, to string) error {
 		return err
 	}
 	return os.WriteFile(to, data, 0o600)
-}
-
-func awaitQuiet(ctx context.Context, n *node.Node) error {
-	for !n.Quiet() {
-		select {
-		case <-time.After(time.Second):
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-	return nil
 }
