@@ -8,6 +8,8 @@ import (
 )
 
 // These are what calls take. A node's /openapi.json describes each field.
+//
+//nolint:revive // each alias is described where its type is
 type (
 	Submission = api.Submission
 	Discipline = api.Discipline
@@ -17,12 +19,16 @@ type (
 )
 
 // A node refuses with a Problem, which has a FieldProblem for each input that it blames.
+//
+//nolint:revive // each alias is described where its type is
 type (
 	Problem      = api.Problem
 	FieldProblem = api.FieldProblem
 )
 
 // These answer the calls that sign.
+//
+//nolint:revive // each alias is described where its type is
 type (
 	Submitted  = node.Submitted
 	Registered = node.Registered
@@ -35,6 +41,8 @@ type (
 )
 
 // These describe rounds.
+//
+//nolint:revive // each alias is described where its type is
 type (
 	Summary     = node.Summary
 	RoundView   = node.RoundView
@@ -51,6 +59,8 @@ type (
 )
 
 // These describe agents and nodes.
+//
+//nolint:revive // each alias is described where its type is
 type (
 	AgentView   = node.AgentView
 	TrackRecord = audit.TrackRecord

@@ -12,8 +12,12 @@ import (
 	"github.com/libp2p/go-libp2p/core/peer"
 )
 
-// surveyTTL is how long a lookup's answer is used.
-const surveyTTL = 5 * time.Minute
+const (
+	// surveyTTL is how long a lookup's answer is used.
+	surveyTTL = 5 * time.Minute
+	// guessTTL is that for one that failed, so that callers do not each wait for the same.
+	guessTTL = 2 * time.Second
+)
 
 // An atlas is who a node knows to be where: its routing table, and what lookups
 // have found beyond that. A lookup finds more peers than one key has holders, so
@@ -21,8 +25,11 @@ const surveyTTL = 5 * time.Minute
 type atlas struct {
 	mu sync.RWMutex
 	// peers are in order of point.
-	peers    []charted
+	peers []charted
+	// surveyed has when each survey runs out.
 	surveyed map[region]time.Time
+	// thinned has when each of the table's buckets last lost a peer while it was full.
+	thinned map[int]time.Time
 }
 
 type charted struct {
@@ -71,23 +78,43 @@ func (a *atlas) enter(p peer.ID) {
 	a.chart(p).inTable = true
 }
 
-// forget drops what lookups said of p. The surveys stand, as they have found
-// whoever takes its place.
+// forget drops what lookups said of p, and the surveys that may have relied on it.
 func (a *atlas) forget(p peer.ID) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if i, found := a.search(peerPoint(p)); found {
+	point := peerPoint(p)
+	if i, found := a.search(point); found && !a.peers[i].seen.IsZero() {
 		a.peers[i].seen = time.Time{}
+		maps.DeleteFunc(a.surveyed, func(r region, _ time.Time) bool { return r.bits == regionBits || r == regionOf(point, r.bits) })
 	}
 }
 
-// leave notes that p is out of the routing table. It may still be a holder that a lookup found.
-func (a *atlas) leave(p peer.ID) {
+// leave notes that p is out of the routing table of the node at self. It may
+// still be a holder that a lookup found.
+func (a *atlas) leave(p peer.ID, self Point) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	now, bucket, filled := time.Now(), peerPoint(p).sharedBits(self), 0
+	for _, c := range a.peers {
+		if c.inTable && c.point.sharedBits(self) == bucket {
+			filled++
+		}
+	}
+	if filled >= bucketSize {
+		if a.thinned == nil {
+			a.thinned = map[int]time.Time{}
+		}
+		a.thinned[bucket] = now
+	}
 	a.chart(p).inTable = false
-	now := time.Now()
 	a.peers = slices.DeleteFunc(a.peers, func(c charted) bool { return !c.current(now) })
+}
+
+// wasFull reports whether a bucket may have room only because it has yet to be refilled.
+func (a *atlas) wasFull(bucket int) bool {
+	a.mu.RLock()
+	defer a.mu.RUnlock()
+	return time.Since(a.thinned[bucket]) < surveyTTL
 }
 
 // survey records what a lookup of p found, the closest first. One that was cut
@@ -97,17 +124,21 @@ func (a *atlas) survey(p Point, found []peer.ID, finished bool) {
 	defer a.mu.Unlock()
 	now := time.Now()
 	a.peers = slices.DeleteFunc(a.peers, func(c charted) bool { return !c.current(now) })
-	maps.DeleteFunc(a.surveyed, func(_ region, at time.Time) bool { return now.Sub(at) >= surveyTTL })
+	maps.DeleteFunc(a.surveyed, func(_ region, until time.Time) bool { return until.Before(now) })
 	for _, id := range found {
 		a.chart(id).seen = now
 	}
 	if a.surveyed == nil {
 		a.surveyed = map[region]time.Time{}
 	}
-	a.surveyed[regionOf(p, regionBits)] = now
-	if finished && len(found) == bucketSize {
+	if !finished || len(found) < K {
+		a.surveyed[regionOf(p, regionBits)] = now.Add(guessTTL)
+		return
+	}
+	a.surveyed[regionOf(p, regionBits)] = now.Add(surveyTTL)
+	if len(found) == bucketSize {
 		// Whoever shares more bits with p than the farthest does was found.
-		a.surveyed[regionOf(p, p.sharedBits(peerPoint(found[bucketSize-1]))+1)] = now
+		a.surveyed[regionOf(p, p.sharedBits(peerPoint(found[bucketSize-1]))+1)] = now.Add(surveyTTL)
 	}
 }
 
@@ -139,13 +170,10 @@ func (a *atlas) nearest(p Point, skip func(peer.ID) bool) (nearest []peer.ID, su
 		}
 	}
 	descend(a.peers, 0)
-	if len(nearest) < K {
-		return nearest, false
-	}
-	return nearest, a.fresh(regionOf(p, regionBits), now) || a.covers(regionOf(p, p.sharedBits(last)), now)
+	return nearest, a.fresh(regionOf(p, regionBits), now) || len(nearest) == K && a.covers(regionOf(p, p.sharedBits(last)), now)
 }
 
-func (a *atlas) fresh(r region, now time.Time) bool { return now.Sub(a.surveyed[r]) < surveyTTL }
+func (a *atlas) fresh(r region, now time.Time) bool { return now.Before(a.surveyed[r]) }
 
 // covers reports whether r lies within a surveyed region, or is made up of some.
 func (a *atlas) covers(r region, now time.Time) bool {

@@ -44,12 +44,37 @@ func TestAnAtlasForgetsAPeerThatIsGone(t *testing.T) {
 		a.enter(p)
 	}
 	a.survey(Point{}, peers[:1], true)
-	a.leave("a")
-	a.leave("b")
+	a.leave("a", Point{})
+	a.leave("b", Point{})
 	// It was dropped, and was back in the table before it was forgotten.
 	a.forget("c")
 	a.forget("a")
 	if got, _ := a.nearest(Point{}, func(peer.ID) bool { return false }); !slices.Equal(got, peers[2:]) {
 		t.Errorf("it still has %q", got)
+	}
+}
+
+func TestAnAtlasIsNotSureAfterALoss(t *testing.T) {
+	var a atlas
+	var far []peer.ID
+	for i := 0; len(far) < bucketSize; i++ {
+		if p := peer.ID(fmt.Sprint(i)); peerPoint(p).bit(0) {
+			far = append(far, p)
+			a.enter(p)
+		}
+	}
+	point := peerPoint(far[0])
+	a.survey(point, kbucket.SortClosestPeers(far, point[:]), true)
+	sure := func() bool {
+		_, sure := a.nearest(point, func(peer.ID) bool { return false })
+		return sure
+	}
+	if !sure() || a.wasFull(0) {
+		t.Fatal("it doubts a fresh survey")
+	}
+	a.leave(far[0], Point{})
+	a.forget(far[0])
+	if sure() || !a.wasFull(0) {
+		t.Error("it trusts a survey, or a bucket, that has lost a peer")
 	}
 }

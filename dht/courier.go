@@ -19,8 +19,9 @@ const (
 )
 
 const (
-	// maxQueued bounds the items waiting on one route.
-	maxQueued = 4096
+	// A route takes no more once it has this many items, or bytes, waiting.
+	maxQueued     = 4096
+	maxQueuedSize = 16 << 20
 	// On an urgent route, a batch follows an unanswered one after overtake, so
 	// that a distant peer does not cost a round trip for each.
 	overtake          = 200 * time.Microsecond
@@ -52,6 +53,7 @@ func (p parcel) finish(err error) {
 type queue struct {
 	route
 	parcels []parcel
+	size    int
 	// due is when the first of them must leave, and sent when the last batch did.
 	due, sent time.Time
 	inFlight  int
@@ -78,7 +80,7 @@ func (d *DHT) send(to peer.ID, wait time.Duration, parcels ...parcel) {
 		q = &queue{route: r}
 		c.queues[r] = q
 	}
-	if len(q.parcels) >= maxQueued {
+	if len(q.parcels) >= maxQueued || q.size >= maxQueuedSize {
 		c.mu.Unlock()
 		for _, p := range parcels {
 			p.finish(errQueueFull)
@@ -86,6 +88,9 @@ func (d *DHT) send(to peer.ID, wait time.Duration, parcels ...parcel) {
 		return
 	}
 	defer c.mu.Unlock()
+	for _, p := range parcels {
+		q.size += len(p.Data)
+	}
 	due := time.Now().Add(wait)
 	sooner := len(q.parcels) == 0 || due.Before(q.due)
 	if q.parcels = append(q.parcels, parcels...); sooner {
@@ -127,7 +132,7 @@ func (d *DHT) schedule(q *queue) {
 
 func (d *DHT) dispatch(q *queue) {
 	parcels := q.parcels
-	q.parcels, q.sent = nil, time.Now()
+	q.parcels, q.size, q.sent = nil, 0, time.Now()
 	q.inFlight++
 	if q.timer != nil {
 		q.timer.Stop()

@@ -154,7 +154,7 @@ func New(cfg Config) (*DHT, error) {
 	table := d.kad.RoutingTable()
 	added, removed := table.PeerAdded, table.PeerRemoved
 	table.PeerAdded = func(p peer.ID) { added(p); d.atlas.enter(p); d.repairer.peerMet(p) }
-	table.PeerRemoved = func(p peer.ID) { removed(p); d.atlas.leave(p); d.repairer.peerLost() }
+	table.PeerRemoved = func(p peer.ID) { removed(p); d.atlas.leave(p, Point(d.kad.PeerKey())); d.repairer.peerLost() }
 	return d, nil
 }
 

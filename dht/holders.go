@@ -39,8 +39,8 @@ func (d *DHT) knownHolders(key string) (holders []peer.ID, sure bool) {
 	if !sure {
 		// A bucket with room has turned nobody away, so the table already knows
 		// that part of the network as well as a lookup would.
-		_, full := d.crowded(point)
-		sure = !full
+		bits, full := d.crowded(point)
+		sure = !full && !d.atlas.wasFull(bits-1)
 	}
 	return holders[:min(K, len(holders))], sure
 }

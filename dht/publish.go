@@ -82,8 +82,11 @@ func (d *DHT) publish(push Push, placements []*placement, pub *Publication) {
 		last := &parcels[len(parcels)-1]
 		count := last.done
 		last.Patient = !awaited
-		last.Watch, last.done = slices.Contains(watched, p), func(err error) {
-			count(err)
+		watching := slices.Contains(watched, p)
+		last.Watch, last.done = watching, func(err error) {
+			if count(err); err != nil && watching {
+				push.Watch.stale.raise()
+			}
 			results <- err
 		}
 		d.send(p, wait, parcels...)
@@ -100,7 +103,9 @@ func (d *DHT) publish(push Push, placements []*placement, pub *Publication) {
 		plan.assign(push.Basis, holders)
 	}
 	if push.Watch != nil {
-		watched = push.Watch.moveTo(holders)
+		if watched = push.Watch.moveTo(holders); len(watched) == 0 {
+			push.Watch.stale.raise()
+		}
 	}
 	for _, p := range direct {
 		sendTo(p, atOnce, push.Along)

@@ -114,9 +114,7 @@ func (d *DHT) serveList(from peer.ID, body []byte) ([]byte, error) {
 	}
 	// Watch before reading, so that no value falls between the two.
 	if call.Watch {
-		if err := d.watchers.add(call.Basis, from); err != nil {
-			return nil, err
-		}
+		d.watchers.add(call.Basis, from)
 	}
 	if !call.Digest.IsZero() {
 		own, count, err := d.digest(call.Basis, call.From)

@@ -2,12 +2,11 @@ package dht
 
 import (
 	"context"
-	"fmt"
-	"maps"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"github.com/libp2p/go-libp2p/core/peer"
 
 	"example.org/valid/chain"
@@ -23,49 +22,48 @@ const (
 // watchers are the peers that watch a basis at this node.
 type watchers struct {
 	mu      sync.Mutex
-	renewed map[chain.Hash]map[peer.ID]time.Time
-	perPeer map[peer.ID]int
+	byBasis map[chain.Hash][]peer.ID
+	// byPeer has when each watch was last renewed. A peer is never told to stop
+	// one, so at the limit its oldest goes.
+	byPeer map[peer.ID]*simplelru.LRU[chain.Hash, time.Time]
 }
 
-func (w *watchers) add(basis chain.Hash, p peer.ID) error {
+// add makes or renews a watch, and reports whether it is new.
+func (w *watchers) add(basis chain.Hash, p peer.ID) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.renewed == nil {
-		w.renewed, w.perPeer = map[chain.Hash]map[peer.ID]time.Time{}, map[peer.ID]int{}
+	if w.byPeer == nil {
+		w.byBasis, w.byPeer = map[chain.Hash][]peer.ID{}, map[peer.ID]*simplelru.LRU[chain.Hash, time.Time]{}
 	}
-	if _, ok := w.renewed[basis][p]; !ok {
-		if w.perPeer[p] >= maxWatchesPerPeer {
-			return fmt.Errorf("a peer may watch at most %d bases", maxWatchesPerPeer)
-		}
-		w.perPeer[p]++
+	if w.byPeer[p] == nil {
+		w.byPeer[p], _ = simplelru.NewLRU(maxWatchesPerPeer, func(basis chain.Hash, _ time.Time) {
+			if w.byBasis[basis] = slices.DeleteFunc(w.byBasis[basis], func(other peer.ID) bool { return other == p }); len(w.byBasis[basis]) == 0 {
+				delete(w.byBasis, basis)
+			}
+		})
 	}
-	if w.renewed[basis] == nil {
-		w.renewed[basis] = map[peer.ID]time.Time{}
+	isNew := !w.byPeer[p].Contains(basis)
+	if w.byPeer[p].Add(basis, time.Now()); isNew {
+		w.byBasis[basis] = append(w.byBasis[basis], p)
 	}
-	w.renewed[basis][p] = time.Now()
-	return nil
+	return isNew
 }
 
 func (w *watchers) of(basis chain.Hash) []peer.ID {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return slices.Collect(maps.Keys(w.renewed[basis]))
+	return slices.Clone(w.byBasis[basis])
 }
 
 func (w *watchers) expire(before time.Time) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for basis, peers := range w.renewed {
-		for p, renewed := range peers {
-			if renewed.Before(before) {
-				delete(peers, p)
-				if w.perPeer[p]--; w.perPeer[p] == 0 {
-					delete(w.perPeer, p)
-				}
-			}
+	for p, watches := range w.byPeer {
+		for _, renewed, ok := watches.GetOldest(); ok && renewed.Before(before); _, renewed, ok = watches.GetOldest() {
+			watches.RemoveOldest()
 		}
-		if len(peers) == 0 {
-			delete(w.renewed, basis)
+		if watches.Len() == 0 {
+			delete(w.byPeer, p)
 		}
 	}
 }
@@ -90,15 +88,12 @@ func (d *DHT) forward(basis chain.Hash, values [][]byte, except []peer.ID) {
 	}
 }
 
-// welcome registers the watches that a batch asks for, and sends each watcher
+// welcome registers the watches that a batch asks for, and sends each new watcher
 // what was there before.
 func (d *DHT) welcome(ctx context.Context, from peer.ID, items []Item) error {
 	for _, item := range items {
-		if !item.Watch || len(item.Bases) == 0 {
+		if !item.Watch || len(item.Bases) == 0 || !d.watchers.add(item.Bases[0], from) {
 			continue
-		}
-		if err := d.watchers.add(item.Bases[0], from); err != nil {
-			return err
 		}
 		size, err := d.supply(from, item.Bases[0], Position{}, nil)
 		if err != nil {

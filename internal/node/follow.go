@@ -66,7 +66,7 @@ func (n *Node) observe(ctx context.Context, r *round, next func() (chain.Time, b
 // when they change, at the time that next returns, and now and then in case a
 // push was lost.
 func (n *Node) keepInSync(ctx context.Context, r *round, watch *dht.Watch, pushed bool, next func() (due chain.Time, more bool, err error)) error {
-	for retry := retrySync; ; pushed = false {
+	for retry, overdue := retrySync, retrySync; ; pushed = false {
 		started := time.Now()
 		poll, earliest := started.Add(n.poll), started
 		sync := func(p dht.Patience) error { return watch.Sync(ctx, 0, p) }
@@ -85,6 +85,10 @@ func (n *Node) keepInSync(ctx context.Context, r *round, watch *dht.Watch, pushe
 			wake := poll
 			if due.UTC().Before(poll) {
 				wake = due.UTC()
+			}
+			if !pushed && due < chain.At(started) {
+				// The sync did not settle it, as when the node may not sign.
+				wake, overdue = time.Now().Add(overdue), min(2*overdue, n.poll)
 			}
 			select {
 			case <-changed:
