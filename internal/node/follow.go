@@ -83,12 +83,12 @@ func (n *Node) keepInSync(ctx context.Context, r *round, watch *dht.Watch, pushe
 				return err
 			}
 			wake := poll
-			if due.UTC().Before(poll) {
-				wake = due.UTC()
-			}
 			if !pushed && due < chain.At(started) {
 				// The sync did not settle it, as when the node may not sign.
-				wake, overdue = time.Now().Add(overdue), min(2*overdue, n.poll)
+				due, overdue = now().Add(overdue), min(2*overdue, n.poll)
+			}
+			if due.UTC().Before(poll) {
+				wake = due.UTC()
 			}
 			select {
 			case <-changed:
