@@ -39,29 +39,40 @@ type Run struct {
 // NewRun sums up a bundle for a round with this claim, which may be nil. It
 // fails if the bundle names another lock, or lacks the claim's metric.
 func NewRun(b *bundle.Bundle, claim *Claim) (*Run, error) {
-	run := &Run{
-		BundleHash: b.Hash(), ClaimHash: b.ClaimHash(), Root: b.Root,
-		Format: string(b.FormatVersion), Completed: uint64(b.Completed), Total: uint64(b.Total),
-	}
 	if claim == nil {
+		run := runOf(b)
 		if len(b.Metrics) == 1 {
 			run.Value = &b.Metrics[0].Value
 		}
 		return run, nil
 	}
-	if run.Locked = b.PRMLLockHash != ""; run.Locked && b.PRMLLockHash != claim.Lock.String() {
-		return nil, fmt.Errorf("%w: it names %s, and the claim's is %s", ErrOtherLock, b.PRMLLockHash, claim.Lock)
-	}
 	manifest, err := claim.Read()
 	if err != nil {
 		return nil, err
 	}
-	value, err := b.Metric(manifest.Metric)
+	return NewRunUnder(b, claim.Lock, manifest.Metric)
+}
+
+// NewRunUnder is NewRun for a claim that has been read already, and has this
+// lock and metric. Reading a claim costs more than summing up a bundle.
+func NewRunUnder(b *bundle.Bundle, lock chain.Hash, metric string) (*Run, error) {
+	run := runOf(b)
+	if run.Locked = b.PRMLLockHash != ""; run.Locked && b.PRMLLockHash != lock.String() {
+		return nil, fmt.Errorf("%w: it names %s, and the claim's is %s", ErrOtherLock, b.PRMLLockHash, lock)
+	}
+	value, err := b.Metric(metric)
 	if err != nil {
-		return nil, fmt.Errorf("the claim is about %q: %w", manifest.Metric, err)
+		return nil, fmt.Errorf("the claim is about %q: %w", metric, err)
 	}
 	run.Value = &value
 	return run, nil
+}
+
+func runOf(b *bundle.Bundle) *Run {
+	return &Run{
+		BundleHash: b.Hash(), ClaimHash: b.ClaimHash(), Root: b.Root,
+		Format: string(b.FormatVersion), Completed: uint64(b.Completed), Total: uint64(b.Total),
+	}
 }
 
 // Shows reports whether the run's value is this one, as a bundle rounds it: to

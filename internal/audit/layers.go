@@ -87,6 +87,14 @@ func (c *Claim) passes(value *float64) *bool {
 	return &passes
 }
 
+// runOf sums up a bundle under the claim, which may be nil.
+func (c *Claim) runOf(b *bundle.Bundle) (*harmony.Run, error) {
+	if c == nil {
+		return harmony.NewRun(b, nil)
+	}
+	return harmony.NewRunUnder(b, c.Lock, c.Manifest.Metric)
+}
+
 func newBundled(run *harmony.Run, canonical []byte) *Bundled {
 	if run == nil {
 		return nil
@@ -99,7 +107,7 @@ func newBundled(run *harmony.Run, canonical []byte) *Bundled {
 }
 
 // misstatements says so if a run's figures are not those of the bundle that came with it.
-func (b *Bundled) misstatements(claim *harmony.Claim) []string {
+func (b *Bundled) misstatements(claim *Claim) []string {
 	if b.came && (b.parsed == nil || !b.sumsUp(b.parsed, claim)) {
 		return []string{"its bundle does not hold the figures stated for it"}
 	}
@@ -107,8 +115,8 @@ func (b *Bundled) misstatements(claim *harmony.Claim) []string {
 }
 
 // sumsUp reports whether the run's figures are those of the bundle.
-func (b *Bundled) sumsUp(whole *bundle.Bundle, claim *harmony.Claim) bool {
-	actual, err := harmony.NewRun(whole, claim)
+func (b *Bundled) sumsUp(whole *bundle.Bundle, claim *Claim) bool {
+	actual, err := claim.runOf(whole)
 	return err == nil && reflect.DeepEqual(actual, &b.Run)
 }
 
@@ -120,7 +128,7 @@ func (r *Report) describeRun(round *harmony.Round) {
 	if r.Run = run; run.Bundled == nil {
 		return
 	}
-	run.PassesBar, run.Contradictions = r.Claim.passes(run.Value), run.misstatements(r.Terms.Claim)
+	run.PassesBar, run.Contradictions = r.Claim.passes(run.Value), run.misstatements(r.Claim)
 	if run.parsed == nil || r.Claim == nil || r.Claim.Registered == nil {
 		return
 	}
@@ -151,7 +159,7 @@ func (r *Report) compare(v *Verdict) {
 	if r.Claim != nil && v.Observed != nil && !v.Run.Shows(*v.Observed) {
 		v.Contradictions = append(v.Contradictions, "its observed value is not the one in its bundle")
 	}
-	v.Contradictions = append(v.Contradictions, v.Run.misstatements(r.Terms.Claim)...)
+	v.Contradictions = append(v.Contradictions, v.Run.misstatements(r.Claim)...)
 	if r.Run != nil && r.Run.Bundled != nil && sameTree(v.Run.Format, r.Run.Format) {
 		v.SameRoot = new(v.Run.Root == r.Run.Root && v.Run.Completed == r.Run.Completed)
 	}
@@ -180,7 +188,7 @@ func (r *Report) CheckClaim(m *prml.Manifest) error {
 func (r *Report) OwnerOf(b *bundle.Bundle) (chain.Agent, error) {
 	hash := chain.Hash(b.Hash())
 	owned := func(owner chain.Agent, stated *Bundled) (chain.Agent, error) {
-		if !stated.sumsUp(b, r.Terms.Claim) {
+		if !stated.sumsUp(b, r.Claim) {
 			return chain.Agent{}, fault.Tampered.Errorf("%s named this bundle, and stated figures for it that it does not hold", owner)
 		}
 		return owner, nil
