@@ -80,78 +80,34 @@ type Rival struct {
 	Participants []chain.Agent     `json:"participating_validators"`
 }
 
-// A Verdict is an opened commitment, with the bytes that let anyone check
-// SHA-256(attestation ‖ nonce) by hand.
-type Verdict struct {
-	Validator     chain.Agent        `json:"validator"`
-	Seat          int                `json:"seat"`
-	Outcome       harmony.Outcome    `json:"outcome"`
-	Confidence    harmony.Confidence `json:"confidence,omitempty"`
-	Observed      *float64           `json:"observed,omitempty"`
-	ModelHash     chain.Hash         `json:"model_hash,omitzero"`
-	Run           *Bundled           `json:"run,omitempty"`
-	TimeSpentSecs uint64             `json:"time_spent_secs"`
-	Details       string             `json:"details,omitempty"`
-	Deviations    []string           `json:"deviations,omitempty"`
-	Commitment    chain.CID          `json:"commitment"`
-	// Reveal is zero if the validator stayed silent, and its escrow opened.
-	Reveal   chain.CID `json:"reveal,omitzero"`
-	OpenedBy string    `json:"opened_by"`
-	// NotesMissing says that the verdict names notes which were never revealed.
-	NotesMissing bool        `json:"notes_missing,omitempty"`
-	Credential   *Credential `json:"credential,omitempty"`
-	// Vouched is set only if the auditor named issuers.
-	Vouched        *bool            `json:"vouched,omitempty"`
-	CitedBy        []chain.Agent    `json:"cited_by,omitempty"`
-	CommitmentHash chain.Hash       `json:"commitment_hash"`
-	Attestation    harmony.HexBytes `json:"attestation_msgpack"`
-	Nonce          harmony.HexBytes `json:"nonce"`
-	Comparison
-
-	offer *harmony.Action
-}
-
-// Verdicts puts verdicts in the form that reports show.
-func Verdicts(opened []harmony.Verdict) []Verdict {
-	verdicts := make([]Verdict, len(opened))
-	for i, v := range opened {
-		verdicts[i] = Verdict{
-			Validator: v.Validator, Seat: v.Seat, Outcome: v.Outcome, Confidence: v.Confidence,
-			Observed: v.Observed, TimeSpentSecs: v.TimeSpentSecs, Details: v.Details, Deviations: v.Deviations,
-			ModelHash: v.ModelHash, Run: newBundled(v.Run, v.Opening.Bundle),
-			Commitment: v.Commitment, Reveal: v.Reveal, CitedBy: v.CitedBy,
-			CommitmentHash: v.Opening.Hash(), Attestation: v.Opening.Attestation, Nonce: v.Opening.Nonce,
-			OpenedBy: "reveal", NotesMissing: !v.Report.IsZero() && len(v.Opening.Report) == 0, offer: v.Offer,
-		}
-		if v.Reveal.IsZero() {
-			verdicts[i].OpenedBy = "escrow"
-		}
-	}
-	return verdicts
-}
-
-func (r *Report) compared(opened []harmony.Verdict) []Verdict {
-	verdicts := Verdicts(opened)
-	for i := range verdicts {
-		r.compare(&verdicts[i])
-	}
-	return verdicts
-}
-
 // newReport reports on a record, or on the round so far if result is nil.
 func newReport(round *harmony.Round, result *harmony.Result, context harmony.Context, now chain.Time) *Report {
+	r := judge(round, result, context.Related, now)
+	r.describeOthers(round.Request(), context, now)
+	others := make([]*harmony.Proof, len(context.Others))
+	for i, other := range context.Others {
+		others[i] = other.Proof(nil)
+	}
+	r.Proof = round.Proof(result)
+	r.Proof.Attach(context.Related, others)
+	r.ContextCut = r.Proof.Full() || r.listsAllThatANodeGives()
+	return r
+}
+
+// judge is the part of a report that is about the round itself, and settles its
+// Doubt. It takes warrants and revocations from related.
+func judge(round *harmony.Round, result *harmony.Result, related []*harmony.Action, now chain.Time) *Report {
 	r := &Report{
 		Request: round.Request().CID, Researcher: round.Request().Author, Terms: round.Terms(),
 		Network: round.Network(), NetworkID: round.Request().Network,
 		Seats: len(round.Holdings()), Commitments: len(round.Commitments()),
 		Participants: []chain.Agent{}, Verdicts: []Verdict{}, Claim: newClaim(round.Request()),
 		Warrants: []Warrant{},
-		Proof:    round.Proof(result),
 	}
 	for _, conflict := range round.Conflicts() {
 		r.Warrants = append(r.Warrants, Warrant{conflict, true})
 	}
-	r.Warrants = addWarrants(r.Warrants, context.Related, round.Participants(), &r.Request)
+	r.Warrants = addWarrants(r.Warrants, related, round.Participants(), &r.Request)
 	r.describeRun(round)
 	r.Uncounted = r.compared(round.Reveals())
 	r.Sealed = slices.DeleteFunc(round.Commitments(), func(c harmony.Sealed) bool {
@@ -174,14 +130,7 @@ func newReport(round *harmony.Round, result *harmony.Result, context harmony.Con
 	if slices.ContainsFunc(r.Warrants, seatedTwice) {
 		r.Doubt = fault.Tampered.Errorf("the convener seated twice, so it could choose between panels")
 	}
-	r.describePeople(round, context.Related)
-	r.describeOthers(round.Request(), context, now)
-	others := make([]*harmony.Proof, len(context.Others))
-	for i, other := range context.Others {
-		others[i] = other.Proof(nil)
-	}
-	r.Proof.Attach(context.Related, others)
-	r.ContextCut = r.Proof.Full() || r.listsAllThatANodeGives()
+	r.describePeople(round, related)
 	return r
 }
 
