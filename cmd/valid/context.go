@@ -13,6 +13,8 @@ const maxListed = 20
 
 func describeEnding(e audit.Ending) string {
 	switch {
+	case e.InDoubt:
+		return fmt.Sprintf("not to be relied on (it says %s)", e.Outcome)
 	case e.Status == audit.Partial:
 		return fmt.Sprintf("%s, %s (partial)", e.Outcome, e.Agreement)
 	case e.Record != nil:

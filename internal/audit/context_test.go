@@ -3,6 +3,7 @@ package audit_test
 import (
 	"bytes"
 	"slices"
+	"strings"
 	"testing"
 
 	"example.org/valid/chain"
@@ -105,6 +106,40 @@ func TestAWarrantFromThisRoundCountsThoughItsActionsAreLeftOut(t *testing.T) {
 		}
 		if len(r.Warrants) != 1 || r.Warrants[0].InRound != c.inRound || !slices.Equal(doubts, c.doubts) {
 			t.Errorf("%s: the warrants are %+v, and the doubt is %v", name, r.Warrants, r.Doubt)
+		}
+	}
+}
+
+func TestAnEndingSaysThatItsRecordIsInDoubt(t *testing.T) {
+	for name, c := range map[string]struct {
+		// cheat returns the warrants that are held outside the round.
+		cheat   func(*roundtest.Script, []*roundtest.Validator) []*harmony.Action
+		inDoubt bool
+	}{
+		"a cheat that decides nothing": {func(_ *roundtest.Script, v []*roundtest.Validator) []*harmony.Action {
+			v[2].Commit(R)
+			return nil
+		}, false},
+		"a cheat that decides the outcome": {func(_ *roundtest.Script, v []*roundtest.Validator) []*harmony.Action {
+			v[0].Commit(F)
+			return nil
+		}, true},
+		"one that only a warrant shows": {func(s *roundtest.Script, v []*roundtest.Validator) []*harmony.Action {
+			second := s.Declare("v0", &harmony.Commitment{Request: s.Request.CID, Grant: v[0].Grant.CID, Hash: chain.Hash{1}})
+			return []*harmony.Action{warrant(t, s, harmony.CommittedTwice, v[0].Commitment, second)}
+		}, true},
+	} {
+		earlier, v := roundtest.Play(t, roundtest.Options{Start: roundtest.Epoch - 1000}, R, R, F)
+		warrants := c.cheat(earlier, v)
+		s, _ := roundtest.Play(t, roundtest.Options{}, F)
+		r := reportWith(t, s, s.Proof(), warrants, earlier.Round().Proof(nil))
+		caveats := strings.Join(r.Caveats(), " ")
+		if other := r.Others[0]; other.Outcome != R || other.InDoubt != c.inDoubt || strings.Contains(caveats, "not to be relied on") != c.inDoubt || r.Doubt != nil {
+			t.Errorf("%s: the other round is %+v, the caveats %q, and this round's doubt %v", name, other, caveats, r.Doubt)
+		}
+		track := audit.NewTrackRecord(v[0].Agent, warrants)
+		if track.Add(earlier.Round(), earlier.Terms.RevealBy); track.Rounds[0].InDoubt != c.inDoubt {
+			t.Errorf("%s: the agent's round is %+v", name, track.Rounds[0])
 		}
 	}
 }

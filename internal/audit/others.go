@@ -17,15 +17,24 @@ type Ending struct {
 	Record     *chain.CID        `json:"record"`
 	Outcome    harmony.Outcome   `json:"outcome,omitempty"`
 	Agreement  harmony.Agreement `json:"agreement_level,omitempty"`
+	// InDoubt says that the record is not to be relied on.
+	InDoubt bool `json:"in_doubt,omitempty"`
 	// Opened counts the verdicts of a round with no record, which still tell.
 	Opened map[harmony.Outcome]int `json:"uncounted_verdicts,omitempty"`
 }
 
-func endingOf(round *harmony.Round, now chain.Time) Ending {
+// InDoubt reports whether an audit would doubt a record, on its round's evidence
+// and any warrants among related.
+func InDoubt(round *harmony.Round, result *harmony.Result, related []*harmony.Action, now chain.Time) bool {
+	return judge(round, result, related, now).Doubt != nil
+}
+
+func endingOf(round *harmony.Round, related []*harmony.Action, now chain.Time) Ending {
 	request := round.Request()
 	e := Ending{Request: request.CID, Researcher: request.Author, Published: request.Time, Status: Unfinished}
 	if result := round.Fullest(now); result != nil {
 		e.Status, e.Record, e.Outcome, e.Agreement = Status(result.Record.Status), &result.CID, result.Record.Outcome, result.Record.Agreement
+		e.InDoubt = InDoubt(round, result, related, now)
 		return e
 	}
 	if round.Phase(now) == harmony.PhaseLapsed {
@@ -78,7 +87,7 @@ func (r *Report) describeOthers(request *harmony.Action, context harmony.Context
 		}
 	}
 	for _, round := range context.Others {
-		add(round.Request(), endingOf(round, now))
+		add(round.Request(), endingOf(round, context.Related, now))
 	}
 	for _, a := range context.Related {
 		add(a, Ending{Request: a.CID, Researcher: a.Author, Published: a.Time, Status: Unknown})

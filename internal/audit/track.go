@@ -50,6 +50,9 @@ type TrackRecord struct {
 	// NotFound counts rounds that its chain names and nobody had.
 	NotFound     int  `json:"rounds_not_found"`
 	ChainHasGaps bool `json:"chain_has_gaps"`
+
+	// evidence is the actions behind Warrants, which can put a round in doubt.
+	evidence []*harmony.Action
 }
 
 // An AgentRound is one round of a track record.
@@ -64,20 +67,20 @@ type AgentRound struct {
 func NewTrackRecord(agent chain.Agent, warrants []*harmony.Action) TrackRecord {
 	return TrackRecord{
 		Agent: agent, Outcomes: map[harmony.Outcome]int{}, Credentials: []Credential{}, Rounds: []AgentRound{},
-		Warrants: addWarrants([]Warrant{}, warrants, []chain.Agent{agent}, nil),
+		Warrants: addWarrants([]Warrant{}, warrants, []chain.Agent{agent}, nil), evidence: warrants,
 	}
 }
 
 // Add counts what the agent did in a round.
 func (t *TrackRecord) Add(round *harmony.Round, now chain.Time) {
-	entry := AgentRound{Ending: endingOf(round, now), Part: partIn(round, t.Agent, now)}
-	bar := &Report{Terms: round.Terms(), Claim: newClaim(round.Request())}
-	for _, v := range bar.compared(round.Reveals()) {
-		if v.Validator == t.Agent && entry.Verdict == "" {
-			entry.Verdict = v.Outcome
-			t.Outcomes[v.Outcome]++
-			t.Contradicted += min(len(v.Contradictions), 1)
-		}
+	entry := AgentRound{Ending: endingOf(round, t.evidence, now), Part: partIn(round, t.Agent, now)}
+	opened := round.Reveals()
+	if i := slices.IndexFunc(opened, func(v harmony.Verdict) bool { return v.Validator == t.Agent }); i >= 0 {
+		bar := &Report{Terms: round.Terms(), Claim: newClaim(round.Request())}
+		v := bar.compared(opened[i : i+1])[0]
+		entry.Verdict = v.Outcome
+		t.Outcomes[v.Outcome]++
+		t.Contradicted += min(len(v.Contradictions), 1)
 	}
 	counter := map[Part]*int{Delivered: &t.Verdicts, Silent: &t.Silences, NoShow: &t.NoShows, Uncited: &t.Uncited, GaveBack: &t.Abstentions, Working: &t.InProgress}
 	if count := counter[entry.Part]; count != nil {

@@ -55,6 +55,8 @@ func (r *Report) otherEndings() map[string]int {
 	for _, other := range r.Others {
 		switch {
 		case !other.SameWork():
+		case other.InDoubt:
+			endings[string(other.Outcome)+" but not to be relied on"]++
 		case other.Record != nil:
 			endings[string(other.Outcome)]++
 		default:

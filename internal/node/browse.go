@@ -170,7 +170,7 @@ type judgment struct {
 // caller holds r.mu.
 func (r *round) inDoubt(result *harmony.Result) bool {
 	if r.judged.record != result.CID || r.judged.until != r.changed {
-		r.judged = judgment{result.CID, r.changed, audit.Of(&harmony.Verified{Round: r.Round, Result: result}, r.now()).Doubt != nil}
+		r.judged = judgment{result.CID, r.changed, audit.InDoubt(r.Round, result, nil, r.now())}
 	}
 	return r.judged.inDoubt
 }

@@ -78,7 +78,8 @@ func TestARecordPageGivesTheAuditAndItsProof(t *testing.T) {
 	late.Commit(F)
 	p.publish()
 	l.record(deposit("later")).says("Not to be relied on")
-	l.get(l.gateway + "/agent?agent=" + roundtest.Key("cheat").Agent().String()).is(http.StatusOK).says("committed twice")
+	l.get(l.gateway+"/agent?agent="+roundtest.Key("cheat").Agent().String()).is(http.StatusOK).says("committed twice", "Not to be relied on")
+	l.record(p.play("later", nil, F)).says("but not to be relied on", "Not to be relied on", "It says: Reproduced")
 }
 
 func TestTheNodesPageSaysWhatIsWrong(t *testing.T) {
