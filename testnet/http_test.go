@@ -146,7 +146,7 @@ func TestBadHTTPInputIsRefusedWithAReason(t *testing.T) {
 		"control characters":       submissionJSON(`, "researcher_institution": "a\u001b[2Jb"`),
 		"already passed":           submissionJSON(`, "commit_by": "2001-01-01"`),
 		"must be more than 1h0m2s": submissionJSON(`, "commit_by": "1d", "reveal_by": "25h"`),
-		"is not an agent":          submissionJSON(`, "panel": ["bob"]`),
+		"is not an agent":          submissionJSON(`, "panel": ["abc"]`),
 	} {
 		status, answer := fetch(l, "POST", n.URL+submitPath, n.Token, body)
 		if status/100 != 4 || !strings.Contains(string(answer), reason) || len(answer) > 4096 {

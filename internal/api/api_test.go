@@ -95,7 +95,7 @@ func TestARefusalNamesEachFieldAtFault(t *testing.T) {
 	t.Parallel()
 	n := newLab(t, 1).Nodes[0]
 	for want, spoil := range map[string]func(*api.Submission){
-		"body.data_hash_hex body.panel[1]": func(s *api.Submission) { s.DataHash, s.Panel = "abc", []string{n.Agent.String(), "bob"} },
+		"body.data_hash_hex body.panel[1]": func(s *api.Submission) { s.DataHash, s.Panel = "abc", []string{n.Agent.String(), "abc"} },
 		"body.data_access_url":             func(s *api.Submission) { s.URL = "javascript:x" },
 		"body.num_validators_required":     func(s *api.Submission) { s.Validators = 65 },
 		"body.discipline.type":             func(s *api.Submission) { s.Discipline.Type = "Alchemy" },

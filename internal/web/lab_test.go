@@ -214,16 +214,6 @@ func (p *press) play(name string, terms func(*harmony.Request), outcomes ...harm
 	return p.publish()
 }
 
-var colleagues = [][2]string{
-	{"Amara Okafor", "Lagoon Institute"},
-	{"Jonas Weber", "Alpine Polytechnic"},
-	{"Mei Tanaka", "Harbour University"},
-	{"Lucía Rojas", "Andes College"},
-	{"Priya Nair", "Monsoon Labs"},
-	{"Tom Ellis", "Fenland University"},
-	{"Sara Haddad", "Cedar Institute"},
-}
-
 // study publishes a round bound to a claim and a run, with a vouched validator
 // for each value. The bar is 0.8, and the researcher's value 0.861.
 func (p *press) study(name string, values ...float64) chain.CID {
@@ -235,10 +225,11 @@ func (p *press) study(name string, values ...float64) chain.CID {
 	})
 	panel := make([]*roundtest.Validator, len(values))
 	for i := range panel {
-		key, who := fmt.Sprint("colleague", i), colleagues[i%len(colleagues)]
+		key := fmt.Sprint("colleague", i)
 		if s.Credentials[key] == nil {
 			s.Credentials[key] = s.Declare("journal", &harmony.Credential{
-				Subject: roundtest.Key(key).Agent(), Name: who[0], Institution: who[1], Holder: harmony.Person, Expires: s.Now.Add(365 * 24 * time.Hour),
+				Subject: roundtest.Key(key).Agent(), Name: fmt.Sprint("Validator ", i+1), Institution: fmt.Sprintf("Example Lab %c", 'A'+i%7),
+				Holder: harmony.Person, Expires: s.Now.Add(365 * 24 * time.Hour),
 			})
 		}
 		p.wait(40 * time.Hour / time.Duration(len(panel)))

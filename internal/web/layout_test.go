@@ -105,7 +105,7 @@ func TestEveryPageFitsAPhone(t *testing.T) {
 	look("find", home+"find", "3 seats free")
 	look("publish", home+"publish", "More options")
 	look("rounds", l.gateway, "survey.zip")
-	look("agent", l.gateway+"/agent?agent="+roundtest.Key("colleague0").Agent().String(), "Amara Okafor")
+	look("agent", l.gateway+"/agent?agent="+roundtest.Key("colleague0").Agent().String(), "Validator 1")
 	look("peers", l.gateway+"/peers", l.Nodes[1].Agent.String())
 	look("locked", l.Nodes[0].URL+"/owner/none/due", "valid ui")
 }

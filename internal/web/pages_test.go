@@ -58,7 +58,7 @@ func TestARecordPageGivesTheAuditAndItsProof(t *testing.T) {
 	request := p.study("classifier", 0.861, 0.783, 0.85)
 	page := l.record(request).is(http.StatusOK).says(
 		"2 of 3 seats reproduced the work", "This is round 2 of 2 for this deposit or claim. The others: 1 “Failed to reproduce”.",
-		"3 of 3 vouched for", "bar >= 0.8", "Researcher 0.861 clears", "Jonas Weber 0.783 misses", "Used half precision", "Not proved")
+		"3 of 3 vouched for", "bar >= 0.8", "Researcher 0.861 clears", "Validator 2 0.783 misses", "Used half precision", "Not proved")
 
 	proof := l.get(l.gateway + "/" + page.links("class", "button")[0]).is(http.StatusOK)
 	report, err := audit.File([]byte(proof.body), chain.MaxTime)
