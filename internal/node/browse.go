@@ -141,11 +141,7 @@ func (n *Node) summarizeAll(ctx context.Context, hits []hit) ([]Summary, error) 
 	ctx, cancel := context.WithTimeout(ctx, browsePatience)
 	defer cancel()
 	summaries := make([]Summary, len(hits))
-	indexes := make([]int, len(hits))
-	for i := range indexes {
-		indexes[i] = i
-	}
-	return summaries, inParallel(indexes, func(i int) error {
+	return summaries, inParallelUpTo(len(hits), func(i int) error {
 		err := n.read(ctx, hits[i].request, unlessComplete, func(f found, result *harmony.Result) error {
 			summaries[i] = summarize(f.round, result)
 			summaries[i].InDoubt = result != nil && f.inDoubt(result)

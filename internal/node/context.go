@@ -112,11 +112,7 @@ func related(ctx context.Context, request *harmony.Action, lookups []lookup) (re
 // eachRound brings the round of each request up to date, a few at a time, and
 // calls visit with it locked. It passes over those that the node has no room for.
 func (n *Node) eachRound(ctx context.Context, requests []*harmony.Action, visit func(i int, f found)) error {
-	indexes := make([]int, len(requests))
-	for i := range indexes {
-		indexes[i] = i
-	}
-	return inParallel(indexes, func(i int) error {
+	return inParallelUpTo(len(requests), func(i int) error {
 		f, err := n.findFrom(ctx, lead{data: requests[i].Bytes}, unlessComplete)
 		if errors.Is(err, errNotTaken) {
 			return nil

@@ -152,3 +152,12 @@ func inParallel[T any](list []T, work func(T) error) error {
 	}
 	return group.Wait()
 }
+
+// inParallelUpTo is inParallel for each index below n.
+func inParallelUpTo(n int, work func(i int) error) error {
+	indexes := make([]int, n)
+	for i := range indexes {
+		indexes[i] = i
+	}
+	return inParallel(indexes, work)
+}
