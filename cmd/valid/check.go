@@ -3,21 +3,12 @@ package main
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"example.org/valid/internal/api"
 	"example.org/valid/internal/backup"
 	"example.org/valid/internal/fault"
 	"example.org/valid/internal/store"
 )
-
-// boundedIfAsked is bounded for work that takes as long as the store is large.
-func (c *cli) boundedIfAsked(ctx context.Context) (context.Context, context.CancelFunc) {
-	if c.timeout == 0 {
-		return context.WithCancel(ctx)
-	}
-	return context.WithTimeout(ctx, time.Duration(c.timeout))
-}
 
 // verifyOwn checks this node's whole store, and its chain as that has it.
 func (c *cli) verifyOwn(ctx context.Context) error {

@@ -3,9 +3,7 @@ package main
 import (
 	"context"
 	"errors"
-	"io"
 	"math"
-	"os"
 	"strings"
 	"unicode/utf8"
 
@@ -16,7 +14,6 @@ import (
 	"example.org/valid/internal/api"
 	"example.org/valid/internal/fault"
 	"example.org/valid/internal/node"
-	"example.org/valid/internal/nodedir"
 )
 
 func (c *cli) commitCommand() *cobra.Command {
@@ -118,12 +115,7 @@ func checkGiven[T any](flag, text string, parse func(string) (T, error)) error {
 }
 
 func readDetails(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer func() { _ = file.Close() }()
-	text, err := io.ReadAll(io.LimitReader(nodedir.Text(file), harmony.MaxNotesSize+1))
+	text, err := readText(path, harmony.MaxNotesSize+1)
 	if len(text) > harmony.MaxNotesSize {
 		return "", fault.Invalid.Errorf("%s is over the limit of %d KiB: link to a longer report", path, harmony.MaxNotesSize>>10)
 	}

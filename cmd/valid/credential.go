@@ -5,7 +5,6 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"strings"
@@ -16,7 +15,6 @@ import (
 	"example.org/valid/internal/api"
 	"example.org/valid/internal/audit"
 	"example.org/valid/internal/fault"
-	"example.org/valid/internal/nodedir"
 )
 
 // A credential is handed over as PEM, which survives being pasted into a mail.
@@ -135,12 +133,7 @@ round, past ones included. For a holder who has merely moved, let it expire.`,
 }
 
 func readCredential(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = file.Close() }()
-	text, err := io.ReadAll(io.LimitReader(nodedir.Text(file), maxCredentialFileSize))
+	text, err := readText(path, maxCredentialFileSize)
 	if err != nil {
 		return nil, err
 	}

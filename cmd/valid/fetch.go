@@ -4,9 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
+	"io/fs"
 	"net/http"
-	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -157,13 +156,11 @@ func readHeaderFile(path string) ([]string, error) {
 	if path == "" {
 		return nil, nil
 	}
-	file, err := os.Open(path)
-	if err != nil {
+	text, err := readText(path, maxHeaderFileSize+1)
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
 		// The path is left out, in case it is a header given to the wrong flag.
-		return nil, errors.Unwrap(err)
+		return nil, failure.Err
 	}
-	defer func() { _ = file.Close() }()
-	text, err := io.ReadAll(io.LimitReader(nodedir.Text(file), maxHeaderFileSize+1))
 	if len(text) > maxHeaderFileSize {
 		return nil, errors.New("it is too large to be a list of headers")
 	}

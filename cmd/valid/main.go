@@ -175,6 +175,14 @@ func (c *cli) bounded(ctx context.Context) (context.Context, context.CancelFunc)
 	return context.WithTimeout(ctx, c.patience())
 }
 
+// boundedIfAsked is bounded for work that has no usual length.
+func (c *cli) boundedIfAsked(ctx context.Context) (context.Context, context.CancelFunc) {
+	if c.timeout == 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeout(ctx, time.Duration(c.timeout))
+}
+
 func (c *cli) patience() time.Duration { return cmp.Or(time.Duration(c.timeout), defaultTimeout) }
 
 // A duration is a flag that takes days and weeks too.

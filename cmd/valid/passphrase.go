@@ -13,7 +13,6 @@ import (
 
 	"example.org/valid/internal/backup"
 	"example.org/valid/internal/fault"
-	"example.org/valid/internal/nodedir"
 )
 
 const (
@@ -102,12 +101,10 @@ func (p *passphraseSource) prompt(ctx context.Context, question string) (string,
 }
 
 func firstLine(path string) (string, error) {
-	file, err := os.Open(path)
+	data, err := readText(path, maxPassphraseSize)
 	if err != nil {
 		return "", fmt.Errorf("--passphrase-file: %w", err)
 	}
-	defer func() { _ = file.Close() }()
-	data, err := io.ReadAll(io.LimitReader(nodedir.Text(file), maxPassphraseSize))
 	line, _, _ := strings.Cut(string(data), "\n")
-	return strings.TrimSuffix(line, "\r"), err
+	return strings.TrimSuffix(line, "\r"), nil
 }

@@ -1,10 +1,8 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 
@@ -16,7 +14,6 @@ import (
 	"example.org/valid/internal/api"
 	"example.org/valid/internal/fault"
 	"example.org/valid/internal/node"
-	"example.org/valid/internal/nodedir"
 	"example.org/valid/internal/runner"
 )
 
@@ -163,9 +160,4 @@ func (c *cli) confirm(ctx context.Context, yes bool, finding runner.Finding, out
 	case <-ctx.Done():
 	}
 	return fmt.Errorf("nothing was sealed, as it was not confirmed; --yes seals without asking")
-}
-
-func readLine() string {
-	line, _ := bufio.NewReader(nodedir.Text(io.LimitReader(os.Stdin, 256))).ReadString('\n')
-	return strings.TrimSpace(line)
 }

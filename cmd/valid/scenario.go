@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"strconv"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -59,11 +58,8 @@ func (c *cli) runScenario(ctx context.Context, name string, env scenario.Env) er
 	if env.Seed == 0 {
 		env.Seed = rand.Uint64()
 	}
-	if c.timeout != 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, time.Duration(c.timeout))
-		defer cancel()
-	}
+	ctx, cancel := c.boundedIfAsked(ctx)
+	defer cancel()
 	env.Progress = c.stderr
 	c.note("Running %s with --seed %d.", s.Name, env.Seed)
 	figures, err := s.Run(ctx, env)
