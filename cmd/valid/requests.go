@@ -64,6 +64,9 @@ func (c *cli) listRequests(limit int, next func(cursor string) (node.RoundList, 
 			switch {
 			case r.Phase.Ended():
 				state = strings.TrimSpace(string(r.Phase) + " " + string(r.Outcome))
+				if r.InDoubt {
+					state += ", in doubt"
+				}
 			case r.FreeSeats == 0:
 				state = string(r.Phase)
 			}

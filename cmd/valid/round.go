@@ -68,6 +68,9 @@ func printRound(p *page, view node.RoundView) {
 		p.line("record\t%s", view.Record)
 		p.line("outcome\t%s, %s", view.Outcome, view.Agreement)
 	}
+	if view.InDoubt {
+		p.line("in doubt\tthis record is not to be relied on: `valid verify %s` says why", view.Record)
+	}
 	printTerms(p, view.Request, view.Researcher, &view.Terms)
 	printClaim(p, &view.Terms)
 	p.line("commit by\t%s", view.CommitBy)

@@ -10,7 +10,6 @@ import (
 	"example.org/valid/chain"
 	"example.org/valid/dht"
 	"example.org/valid/harmony"
-	"example.org/valid/internal/audit"
 	"example.org/valid/internal/fault"
 	"example.org/valid/internal/store"
 )
@@ -144,7 +143,6 @@ func (n *Node) summarizeAll(ctx context.Context, hits []hit) ([]Summary, error) 
 	return summaries, inParallelUpTo(len(hits), func(i int) error {
 		err := n.read(ctx, hits[i].request, unlessComplete, func(f found, result *harmony.Result) error {
 			summaries[i] = summarize(f.round, result)
-			summaries[i].InDoubt = result != nil && f.inDoubt(result)
 			return nil
 		})
 		// An agent can make an offer for a round that does not exist.
@@ -153,20 +151,4 @@ func (n *Node) summarizeAll(ctx context.Context, hits []hit) ([]Summary, error) 
 		}
 		return err
 	})
-}
-
-// A judgment is whether a record was in doubt when its round last changed.
-type judgment struct {
-	record  chain.CID
-	until   chan struct{}
-	inDoubt bool
-}
-
-// inDoubt keeps its answer, since an audit reads every verdict's bundle. The
-// caller holds r.mu.
-func (r *round) inDoubt(result *harmony.Result) bool {
-	if r.judged.record != result.CID || r.judged.until != r.changed {
-		r.judged = judgment{result.CID, r.changed, audit.InDoubt(r.Round, result, nil, r.now())}
-	}
-	return r.judged.inDoubt
 }

@@ -23,7 +23,7 @@ type Summary struct {
 	Record    *chain.CID        `json:"record"`
 	Outcome   harmony.Outcome   `json:"outcome,omitempty"`
 	Agreement harmony.Agreement `json:"agreement_level,omitempty"`
-	// InDoubt says that the round's own evidence puts its record in doubt. Only Browse looks.
+	// InDoubt says that the round's own evidence puts its record in doubt.
 	InDoubt bool `json:"in_doubt,omitempty"`
 	// Standing is where this node stands in the round.
 	Standing harmony.Standing `json:"standing"`
@@ -37,6 +37,7 @@ func summarize(r *round, result *harmony.Result) Summary {
 	}
 	if result != nil {
 		s.Record, s.Outcome, s.Agreement = &result.CID, result.Record.Outcome, result.Record.Agreement
+		s.InDoubt = r.inDoubt(result)
 	}
 	return s
 }
@@ -134,4 +135,20 @@ func (n *Node) Record(ctx context.Context, target chain.CID) (view RecordView, e
 		return nil
 	})
 	return view, err
+}
+
+// A judgment is whether a record was in doubt when its round last changed.
+type judgment struct {
+	record  chain.CID
+	until   chan struct{}
+	inDoubt bool
+}
+
+// inDoubt keeps its answer, since an audit reads every verdict's bundle. The
+// caller holds r.mu.
+func (r *round) inDoubt(result *harmony.Result) bool {
+	if r.judged.record != result.CID || r.judged.until != r.changed {
+		r.judged = judgment{result.CID, r.changed, audit.InDoubt(r.Round, result, nil, r.now())}
+	}
+	return r.judged.inDoubt
 }
