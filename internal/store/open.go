@@ -84,8 +84,9 @@ func open(dir string, log *slog.Logger, options *pebble.Options) (*Store, error)
 	s.disk = &haltingFS{FS: options.FS, halt: s.halt, unlock: func() error { return nil }}
 	options.FS, options.Logger = s.disk, pebbleLog{log, s.halt}
 	options.FormatMajorVersion = pebble.FormatTableFormatV6
-	// Pebble takes its two memtables out of the cache, and the rest must hold the tables' indexes.
-	options.CacheSize, options.MemTableSize = 48<<20, 8<<20
+	options.CacheSize, options.MemTableSize = cacheSize(dir), memTableSize
+	// Each table that is read keeps a descriptor, so they are few and large.
+	options.TargetFileSizes[0], options.MaxOpenFiles = 16<<20, 256
 	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10)
 	// Without a listener, one bad block would end the process. Its reader gets an error.
 	options.EventListener = &pebble.EventListener{DataCorruption: func(info pebble.DataCorruptionInfo) {
@@ -104,6 +105,22 @@ func open(dir string, log *slog.Logger, options *pebble.Options) (*Store, error)
 		return nil, fault.Tampered.Errorf("the store in %s cannot be opened (%w). %s", dir, err, Remedy)
 	}
 	return s, nil
+}
+
+const memTableSize = 8 << 20
+
+// cacheSize grows with the tables, whose indexes the cache must hold. It is
+// fixed for a run, so that a node's memory soon levels off.
+func cacheSize(dir string) int64 {
+	var tables int64
+	files, _ := os.ReadDir(dir) // a new store has none, and Pebble reports any other cause
+	for _, file := range files {
+		if info, err := file.Info(); err == nil && filepath.Ext(file.Name()) == ".sst" {
+			tables += info.Size()
+		}
+	}
+	// Pebble takes its two memtables out of the cache.
+	return 2*memTableSize + min(8<<20+tables/32, 112<<20)
 }
 
 func (s *Store) readCounters() error {

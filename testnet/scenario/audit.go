@@ -19,6 +19,10 @@ import (
 // auditsAtOnce hides the waits of a lossy network without swamping a small machine.
 const auditsAtOnce = 8
 
+// maxProofs is how many rounds have their proofs verified. Beyond it a sample
+// does, since each proof comes with its researcher's other rounds.
+const maxProofs = 1000
+
 // auditAll checks that nothing acknowledged in the rounds was lost or changed,
 // that every member has each one's record, and that no member forked its chain
 // or has a warrant against it. The rounds' participants must be among members.
@@ -36,11 +40,16 @@ func auditAll(ctx context.Context, env Env, members []member, rounds []*round, f
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(auditsAtOnce)
-	verdicts := 0
+	verdicts, every := 0, 1+len(rounds)/maxProofs
 	for i, r := range rounds {
-		verdicts += len(r.seats)
+		if i%every == 0 {
+			verdicts += len(r.seats)
+		}
 		group.Go(func() error {
-			err := errors.Join(r.checkSigned(chains), r.verifyFrom(ctx, members[i%len(members)]))
+			err := r.checkSigned(chains)
+			if i%every == 0 {
+				err = errors.Join(err, r.verifyFrom(ctx, members[i/every%len(members)]))
+			}
 			for i := 0; i < len(members) && err == nil; i++ {
 				err = r.checkRecordAt(ctx, members[i])
 			}
