@@ -25,7 +25,8 @@ type system interface {
 // Figures are one system's.
 type Figures struct {
 	// P50 and P99 are of Timed rounds that ran one at a time. Messages and Bytes
-	// are what all nodes together sent for each, with every copy.
+	// are what all nodes together sent during the median one, with every copy
+	// and with their upkeep meanwhile.
 	P50      float64 `json:"p50_ms"`
 	P99      float64 `json:"p99_ms"`
 	Timed    int     `json:"rounds_timed"`
@@ -48,9 +49,10 @@ func measure(ctx context.Context, o Options, s system, w *wire) (f Figures, err 
 	if _, err := o.rate(ctx, s, 4); err != nil {
 		return f, err
 	}
-	messages, bytes := w.sent.messages.Load(), w.sent.bytes.Load()
 	var times []time.Duration
+	var messages, bytes []int64
 	for until := time.Now().Add(o.Each); time.Now().Before(until); {
+		sent, size := w.sent.messages.Load(), w.sent.bytes.Load()
 		took, err := s.play(ctx, o.cast())
 		if err == nil {
 			time.Sleep(rest + 2*o.RTT)
@@ -59,13 +61,11 @@ func measure(ctx context.Context, o Options, s system, w *wire) (f Figures, err 
 		if err != nil {
 			return f, err
 		}
-		times = append(times, took)
+		times, messages, bytes = append(times, took), append(messages, w.sent.messages.Load()-sent), append(bytes, w.sent.bytes.Load()-size)
 	}
-	slices.Sort(times)
-	n := len(times)
 	f = Figures{
-		P50: rounded(times[n/2].Seconds() * 1000), P99: rounded(times[n*99/100].Seconds() * 1000), Timed: n,
-		Messages: float64((w.sent.messages.Load() - messages) / int64(n)), Bytes: float64((w.sent.bytes.Load() - bytes) / int64(n)),
+		P50: rounded(percentile(times, 50).Seconds() * 1000), P99: rounded(percentile(times, 99).Seconds() * 1000), Timed: len(times),
+		Messages: float64(percentile(messages, 50)), Bytes: float64(percentile(bytes, 50)),
 	}
 	o.say("  one at a time: %.1f ms", f.P50)
 
@@ -111,3 +111,8 @@ func (o Options) rate(ctx context.Context, s system, inFlight int) (float64, err
 func (o Options) cast() []int { return rand.Perm(o.Cast)[:1+seats] }
 
 func rounded(x float64) float64 { return math.Round(x*10) / 10 }
+
+func percentile[T ~int64](values []T, p int) T {
+	slices.Sort(values)
+	return values[len(values)*p/100]
+}
