@@ -125,7 +125,7 @@ func (d *DHT) dial(info peer.AddrInfo) error {
 	if err := d.connect(ctx, info); err != nil || d.reach.isHidden(info.ID) {
 		return err
 	}
-	if added, _ := d.kad.RoutingTable().TryAddPeer(info.ID, true, true); added {
+	if d.addPeer(info.ID) {
 		d.metPeer(info.ID)
 	}
 	return nil
@@ -236,7 +236,7 @@ func (d *DHT) onPeerEvent(e any) {
 			d.reach.doubt(e.Peer) // it may have told of new addresses
 		} else if slices.Contains(e.Protocols, d.protocol) {
 			// Kademlia would add it too, but only after a probe, and silently.
-			_, _ = d.kad.RoutingTable().TryAddPeer(e.Peer, true, true)
+			d.addPeer(e.Peer)
 			d.metPeer(e.Peer)
 		}
 	case event.EvtPeerConnectednessChanged:
@@ -248,12 +248,24 @@ func (d *DHT) onPeerEvent(e any) {
 	}
 }
 
+// addPeer offers p to the routing table for good. If newcomers could replace it,
+// each lookup's connections would churn the table, and that would cause more lookups.
+func (d *DHT) addPeer(p peer.ID) bool {
+	added, _ := d.kad.RoutingTable().TryAddPeer(p, true, false)
+	return added
+}
+
 func (d *DHT) metPeer(p peer.ID) {
-	d.lastMet.Store(time.Now().UnixMilli())
-	d.roster.changed.raise()
 	d.outbox.retry.raise()
 	d.reach.met.raise()
-	d.sightings.due.raise()
+	if d.kad.RoutingTable().Find(p) == "" {
+		return // its bucket is full, so it is far off
+	}
+	if slices.Contains(d.neighbours(), p) {
+		d.sightings.due.raise()
+	}
+	d.lastMet.Store(time.Now().UnixMilli())
+	d.roster.changed.raise()
 	d.repairer.peerMet(p)
 	d.watches.peerMet(d.kad.RoutingTable(), p)
 }
