@@ -40,6 +40,10 @@ func (s *Store) IsEmpty() bool {
 	return s.ticket == 0
 }
 
+// Compacting reports whether the database is rewriting tables. A store that is
+// closed meanwhile does one more such rewrite before it next opens.
+func (s *Store) Compacting() bool { return s.db.Metrics().Compact.NumInProgress > 0 }
+
 // write is the way to every change of the database. It returns the Failure if
 // the store stops meanwhile, when the change may or may not be on disk.
 func (s *Store) write(change func() error) error {

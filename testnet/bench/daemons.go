@@ -21,7 +21,7 @@ type daemons struct {
 	cluster *testnet.Cluster
 }
 
-func (d *daemons) start(ctx context.Context, o Options, w *wire) error {
+func (d *daemons) launch(ctx context.Context, o Options, w *wire) error {
 	c := testnet.NewCluster(d.root)
 	// With the default network's times, no poll can help a round along.
 	c.Network.Skew, c.Network.Grace = harmony.SpanOf(5*time.Minute), harmony.SpanOf(time.Hour)
@@ -35,6 +35,13 @@ func (d *daemons) start(ctx context.Context, o Options, w *wire) error {
 		if _, err := c.Add(ctx, func(s *nodedir.Settings) { s.Listen = []string{w.listen} }); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+func (d *daemons) start(ctx context.Context, o Options, w *wire) error {
+	if err := d.launch(ctx, o, w); err != nil {
+		return err
 	}
 	// Nodes that have just met compare their stores, and half a minute later do so
 	// again. Only large stores make the second time worth waiting for.

@@ -66,6 +66,12 @@ func Fill(ctx context.Context, dir nodedir.Dir, network harmony.Network, n int, 
 		return nil
 	})
 	err = group.Wait()
+	// Years of rounds in two minutes leave a backlog that no real node has.
+	for calm := 0; err == nil && calm < 3; calm++ {
+		if time.Sleep(100 * time.Millisecond); db.Compacting() {
+			calm = -1
+		}
+	}
 	return records, errors.Join(err, failure.err)
 }
 
@@ -92,7 +98,7 @@ func (a *archivist) nextRound() (change store.Change, record chain.CID) {
 	researcher := fmt.Sprint("researcher", a.random.IntN(researchers))
 	s.Actions, s.Terms = nil, harmony.Request{
 		DataHash: chain.Hash(chain.Sum(fmt.Append(nil, a.random.Uint64()))), URL: "https://example.org/deposit.zip", Validators: seats,
-		Tier: harmony.Basic, Discipline: harmony.MachineLearning, CommitBy: s.Now.Add(time.Hour), RevealBy: s.Now.Add(2 * time.Hour),
+		Tier: harmony.Basic, Discipline: harmony.MachineLearning, CommitBy: s.Now.Add(time.Hour), RevealBy: s.Now.Add(24 * time.Hour),
 	}
 	s.Request = s.Sign(researcher, &s.Terms)
 	outcomes, first := harmony.Outcomes(), a.random.IntN(validators)
