@@ -1,6 +1,7 @@
 package chain_test
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 
@@ -41,5 +42,13 @@ func TestAPrefixStartsAtOrBeforeEveryCIDThatItMatches(t *testing.T) {
 		if _, err := chain.ParsePrefix(text); err == nil {
 			t.Errorf("%q was read as a prefix", text)
 		}
+	}
+}
+
+func TestNullLeavesATimeAsItWas(t *testing.T) {
+	times := []chain.Time{0, 7, 7}
+	err := json.Unmarshal([]byte(`[null, null, "1970-01-01T00:00:01Z"]`), &times)
+	if err != nil || times[0] != 0 || times[1] != 7 || times[2] != 1000 {
+		t.Errorf("got %d, %v", times, err)
 	}
 }

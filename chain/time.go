@@ -25,9 +25,9 @@ func (t Time) String() string { return t.UTC().Format(time.RFC3339) }
 // MarshalJSON writes RFC 3339.
 func (t Time) MarshalJSON() ([]byte, error) { return t.UTC().MarshalJSON() }
 
-// UnmarshalJSON reads RFC 3339.
+// UnmarshalJSON reads RFC 3339. As for any JSON value, null changes nothing.
 func (t *Time) UnmarshalJSON(data []byte) error {
-	var parsed time.Time
+	parsed := t.UTC()
 	err := parsed.UnmarshalJSON(data)
 	*t = At(parsed)
 	return err
