@@ -25,9 +25,11 @@ type Action struct {
 	Enclosed *Action
 }
 
-// kinds is ordered so that an entry refers only to earlier kinds, or, for a
+// roundKinds is ordered so that an entry refers only to earlier kinds, or, for a
 // Seat, to its author's earlier Seat.
-var kinds = []chain.Kind{KindRequest, KindOffer, KindAbstention, KindSeat, KindCommitment, KindClose, KindReveal, KindResult, KindPulse, KindWarrant}
+var roundKinds = []chain.Kind{
+	KindRequest, KindOffer, KindAbstention, KindSeat, KindCommitment, KindClose, KindReveal, KindDisclosure, KindPulse, KindWarrant,
+}
 
 func newEntry(kind chain.Kind) Entry {
 	switch kind {
@@ -45,7 +47,7 @@ func newEntry(kind chain.Kind) Entry {
 		return new(Close)
 	case KindReveal:
 		return new(Reveal)
-	case KindResult:
+	case KindDisclosure:
 		return new(Disclosure)
 	case KindRegistration:
 		return new(Registration)
@@ -83,10 +85,10 @@ func NewRules(n Network) (*Rules, error) {
 func (n *Rules) ID() chain.Hash { return n.id }
 
 // Parse reads an action from anyone: it checks the signature, then does as Read.
-func (n *Rules) Parse(data []byte) (*Action, error) { return n.read(open(data, chain.Parse)) }
+func (n *Rules) Parse(data []byte) (*Action, error) { return n.read(readEnvelope(data, chain.Parse)) }
 
 // Decode is Parse without the signature check, for a node's own store.
-func (n *Rules) Decode(data []byte) (*Action, error) { return n.read(open(data, chain.Decode)) }
+func (n *Rules) Decode(data []byte) (*Action, error) { return n.read(readEnvelope(data, chain.Decode)) }
 
 func (n *Rules) read(a *chain.Action, err error) (*Action, error) {
 	if err != nil {
@@ -173,6 +175,6 @@ func (n *Rules) CheckDate(a *Action, now chain.Time) error {
 }
 
 // rank orders a round's actions so that each follows all that it refers to.
-func (a *Action) rank() uint64 { return uint64(slices.Index(kinds, a.Kind))<<56 | a.Seq }
+func (a *Action) rank() uint64 { return uint64(slices.Index(roundKinds, a.Kind))<<56 | a.Seq }
 
 func byRank(a, b *Action) int { return cmp.Or(cmp.Compare(a.rank(), b.rank()), a.CID.Compare(b.CID)) }

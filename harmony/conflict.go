@@ -67,8 +67,8 @@ func (r *Round) charge(agent chain.Agent, offence Offence, first, second chain.C
 	}
 }
 
-// maxRivals is more than a holder keeps of one author in a round.
-const maxRivals = 16
+// maxCompared is more than a holder keeps of one author in a round.
+const maxCompared = 16
 
 // A position is a place on one chain.
 type position struct {
@@ -86,7 +86,7 @@ func (r *Round) findConflicts(e *evidence) {
 	}
 	against := func(offence Offence, rivals []*evidence) {
 		// A proof may hold thousands at one place, and any two prove it.
-		for _, rival := range rivals[:min(len(rivals), maxRivals)] {
+		for _, rival := range rivals[:min(len(rivals), maxCompared)] {
 			first, second := rival, e
 			if evidenceByRank(e, rival) < 0 {
 				first, second = e, rival

@@ -32,6 +32,9 @@ const (
 
 var holderKinds = []HolderKind{Person, Institution, Automated}
 
+// HolderKinds lists every kind of a credential's holder.
+func HolderKinds() []HolderKind { return slices.Clone(holderKinds) }
+
 // ParseHolderKind reads a kind in any case.
 func ParseHolderKind(s string) (HolderKind, error) { return parseWord("kind", s, holderKinds) }
 

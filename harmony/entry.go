@@ -17,7 +17,7 @@ const (
 	KindCommitment chain.Kind = "commitment"
 	KindClose      chain.Kind = "close"
 	KindReveal     chain.Kind = "reveal"
-	KindResult     chain.Kind = "result"
+	KindDisclosure chain.Kind = "result"
 	KindPulse      chain.Kind = "pulse"
 	KindWarrant    chain.Kind = "warrant"
 )

@@ -151,16 +151,3 @@ func (n *Rules) parseRound(values [][]byte) (*Round, error) {
 	}
 	return round, err
 }
-
-// Merge adds another view of the same round.
-func (r *Round) Merge(other *Round) error {
-	for _, e := range other.sorted() {
-		if err := r.Restore(e.Action); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// Network returns the network that the round was held on.
-func (r *Round) Network() Network { return r.rules.Network }

@@ -127,7 +127,7 @@ func (r *Round) NewPulse(signature []byte) (*Action, error) {
 	if r.rules.Beacon == nil {
 		return nil, errNoBeacon
 	}
-	return r.rules.state(&Pulse{Request: r.request.CID, Round: r.rules.Beacon.RoundAt(r.terms.RevealBy), Signature: signature})
+	return r.rules.actionOf(&Pulse{Request: r.request.CID, Round: r.rules.Beacon.RoundAt(r.terms.RevealBy), Signature: signature})
 }
 
 // clock corrects a slow clock: a pulse proves that reveal_by has come.

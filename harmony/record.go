@@ -23,6 +23,21 @@ const (
 	NotAssessed      Agreement = "UnableToAssess" // when that is the outcome
 )
 
+// Agreements lists the levels that are on a scale, from lowest to highest.
+func Agreements() []Agreement {
+	return []Agreement{Divergent, DirectionalMatch, WithinTolerance, ExactMatch}
+}
+
+// ParseAgreement reads one of Agreements as ParseOutcome reads an outcome.
+func ParseAgreement(s string) (Agreement, error) {
+	return parseWord("agreement level", s, Agreements())
+}
+
+// AtLeast reports whether a is level or a higher one. NotAssessed is below all.
+func (a Agreement) AtLeast(level Agreement) bool {
+	return slices.Index(Agreements(), a) >= slices.Index(Agreements(), level)
+}
+
 // A Record is the HarmonyRecord: a pure function of a request and its
 // verdicts. It has no author and no date.
 type Record struct {

@@ -4,9 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"example.org/valid/chain"
 )
@@ -110,17 +107,6 @@ func (e *Request) checkSigned(h chain.Header, n Network) error {
 		return inField("reveal_by", fmt.Errorf("reveal_by (%s) must be more than %s after commit_by (%s) on this network", e.RevealBy, gap, e.CommitBy))
 	case slices.Contains(e.Panel, h.Author), slices.Contains(e.Panel, e.Convener):
 		return inField("panel", errors.New("the panel names the researcher or the convener, who may hold no seat"))
-	}
-	return nil
-}
-
-// checkLine accepts one line of text of at most limit bytes.
-func checkLine(what, s string, limit int) error {
-	switch {
-	case len(s) > limit:
-		return fmt.Errorf("%s has %d bytes, over the limit of %d", what, len(s), limit)
-	case !utf8.ValidString(s) || strings.ContainsFunc(s, unicode.IsControl):
-		return fmt.Errorf("%s must be one line of UTF-8 text without control characters", what)
 	}
 	return nil
 }

@@ -121,6 +121,9 @@ func (n *Rules) NewRound(request *Action) (*Round, error) {
 // Request returns the action that started the round.
 func (r *Round) Request() *Action { return r.request }
 
+// Network returns the network that the round was held on.
+func (r *Round) Network() Network { return r.rules.Network }
+
 // Terms returns what the request asks for.
 func (r *Round) Terms() *Request { return r.terms }
 
@@ -134,6 +137,14 @@ func (r *Round) Convener() chain.Agent {
 
 // Has reports whether the round holds an action.
 func (r *Round) Has(c chain.CID) bool { return r.held[c] != nil }
+
+// Get returns one of the round's actions, or nil.
+func (r *Round) Get(c chain.CID) *Action {
+	if e := r.held[c]; e != nil {
+		return e.Action
+	}
+	return nil
+}
 
 // Check reports whether a is valid in the round, without adding it.
 func (r *Round) Check(a *Action) error {
@@ -195,11 +206,21 @@ func (r *Round) Restore(a *Action) error {
 	return err
 }
 
+// Merge adds another view of the same round.
+func (r *Round) Merge(other *Round) error {
+	for _, e := range other.sorted() {
+		if err := r.Restore(e.Action); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (r *Round) hasRoom(e *evidence) bool {
 	switch {
 	case len(r.bySlot[e.slot()]) >= maxPerSlot:
 		return false
-	case e.Kind == KindResult || !e.Signed() || len(r.grants[e.Author]) > 0 || slices.Contains(r.terms.Panel, e.Author):
+	case e.Kind == KindDisclosure || !e.Signed() || len(r.grants[e.Author]) > 0 || slices.Contains(r.terms.Panel, e.Author):
 		return true
 	case e.Kind == KindOffer && len(r.waiting()) >= MaxOffers:
 		return false

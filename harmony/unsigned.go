@@ -33,13 +33,13 @@ func isUnsigned(data []byte) bool { return len(data) > 0 && data[0] == 0x94 }
 // Signed reports whether the action has an author. A Pulse or Warrant has none.
 func (a *Action) Signed() bool { return !a.Author.IsZero() }
 
-// state returns the action that carries a fact, if the fact holds.
-func (n *Rules) state(f fact) (*Action, error) {
+// actionOf returns the action that carries a fact, if the fact holds.
+func (n *Rules) actionOf(f fact) (*Action, error) {
 	return n.Parse(canon.Marshal(&unsigned{Version: chain.Version, Network: n.id, Kind: f.Kind(), Entry: Encode(f)}))
 }
 
-// open reads the envelope of an unsigned action, or has signed read any other.
-func open(data []byte, signed func([]byte) (*chain.Action, error)) (*chain.Action, error) {
+// readEnvelope reads that of an unsigned action, and passes any other to signed.
+func readEnvelope(data []byte, signed func([]byte) (*chain.Action, error)) (*chain.Action, error) {
 	if !isUnsigned(data) {
 		return signed(data)
 	}

@@ -20,6 +20,9 @@ const (
 // outcomes runs from least to most favourable, the order that settles ties.
 var outcomes = []Outcome{FailedToReproduce, UnableToAssess, PartiallyReproduced, Reproduced}
 
+// Outcomes lists every outcome, from least to most favourable.
+func Outcomes() []Outcome { return slices.Clone(outcomes) }
+
 // A Discipline is the field that a request belongs to.
 type Discipline string
 
@@ -55,6 +58,9 @@ const (
 
 var tiers = []Tier{Basic, Enhanced, Comprehensive}
 
+// Tiers lists every tier.
+func Tiers() []Tier { return slices.Clone(tiers) }
+
 // Confidence is how sure a validator says it is.
 type Confidence string
 
@@ -66,6 +72,9 @@ const (
 )
 
 var confidences = []Confidence{High, Medium, Low}
+
+// Confidences lists every confidence level.
+func Confidences() []Confidence { return slices.Clone(confidences) }
 
 // ParseOutcome reads an outcome in any case, with or without separators.
 func ParseOutcome(s string) (Outcome, error) { return parseWord("outcome", s, outcomes) }

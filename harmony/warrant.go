@@ -68,7 +68,7 @@ func (w *Warrant) prove(n *Rules) (chain.Time, error) {
 
 // parseExhibit is Parse for anything but a warrant, so that warrants cannot nest.
 func (n *Rules) parseExhibit(data []byte) (*Action, error) {
-	a, err := open(data, chain.Parse)
+	a, err := readEnvelope(data, chain.Parse)
 	if err == nil && a.Kind == KindWarrant {
 		err = errors.New("a warrant is no evidence")
 	}
@@ -126,7 +126,7 @@ func (n *Rules) NewWarrant(offence Offence, exhibits ...*Action) (*Action, error
 	for _, a := range exhibits {
 		w.Evidence = append(w.Evidence, a.Bytes)
 	}
-	return n.state(w)
+	return n.actionOf(w)
 }
 
 // ForkWarrant returns the warrant of two actions at one place on a chain. It is
@@ -156,12 +156,4 @@ func (r *Round) Warrant(c Conflict) (*Action, error) {
 		return r.held[s.Abstention].Action
 	}
 	return r.rules.NewWarrant(c.Offence, a, b, witness(a.Body.(*Seat)), witness(b.Body.(*Seat)))
-}
-
-// Get returns one of the round's actions, or nil.
-func (r *Round) Get(c chain.CID) *Action {
-	if e := r.held[c]; e != nil {
-		return e.Action
-	}
-	return nil
 }
