@@ -3,14 +3,21 @@ package dht
 import (
 	"context"
 	"errors"
-	"strings"
 	"time"
 
 	"github.com/libp2p/go-libp2p/core/peer"
+	"github.com/libp2p/go-libp2p/core/protocol"
+	"github.com/multiformats/go-multistream"
 
 	"example.org/valid/chain"
 	"example.org/valid/p2p"
 )
+
+// askProtocol is the same on every network, since an auditor need not know a
+// peer's. Its one call takes a CID's 32 bytes, and gives what Ledger.Resolve returns.
+const askProtocol = "/valid/ask/1"
+
+const opResolve p2p.Op = 1
 
 const (
 	// askTimeout leaves a peer time to fetch what it lacks.
@@ -29,14 +36,23 @@ func Ask(ctx context.Context, info peer.AddrInfo, target chain.CID) ([]byte, err
 	if err := h.Connect(ctx, info); err != nil {
 		return nil, err
 	}
-	protocols, err := h.Peerstore().GetProtocols(info.ID)
-	if err != nil {
+	answer, err := p2p.NewClient(ctx, h, askProtocol, maxAnswerSize).Call(ctx, info.ID, opResolve, target[:], askTimeout)
+	if errors.Is(err, multistream.ErrNotSupported[protocol.ID]{}) {
+		return nil, errors.New("it is not a valid node")
+	}
+	return answer, err
+}
+
+func (d *DHT) answerAuditor(ctx context.Context, from peer.ID, op p2p.Op, body []byte) ([]byte, error) {
+	if op != opResolve {
+		return nil, unknownCall(op)
+	}
+	var target chain.CID
+	if err := target.UnmarshalBinary(body); err != nil {
 		return nil, err
 	}
-	for _, id := range protocols {
-		if strings.HasPrefix(string(id), "/valid/") && strings.HasSuffix(string(id), protocolSuffix) {
-			return p2p.NewClient(ctx, h, id, maxAnswerSize).Call(ctx, info.ID, opResolve, target[:], askTimeout)
-		}
+	if err := d.admit(ctx, from, resolveUnits); err != nil {
+		return nil, err
 	}
-	return nil, errors.New("it is not a valid node")
+	return d.ledger.Resolve(ctx, target)
 }

@@ -89,10 +89,10 @@ type DHT struct {
 	ledger   Ledger
 	log      *slog.Logger
 
-	kad    *kad.IpfsDHT
-	client *p2p.Client
-	server *p2p.Server
-	topic  *pubsub.Topic
+	kad     *kad.IpfsDHT
+	client  *p2p.Client
+	servers []*p2p.Server
+	topic   *pubsub.Topic
 
 	atlas     atlas
 	lookups   singleflight.Group
@@ -161,7 +161,7 @@ func New(cfg Config) (*DHT, error) {
 // Serve begins to answer peers. Call it before the host listens, so that no
 // peer meets the node without its protocols.
 func (d *DHT) Serve() error {
-	d.server = p2p.Serve(d.host, d.protocol, d.serve)
+	d.servers = []*p2p.Server{p2p.Serve(d.host, d.protocol, d.metered(d.answer)), p2p.Serve(d.host, askProtocol, d.metered(d.answerAuditor))}
 	return errors.Join(d.startGossip(), d.trackPeers())
 }
 
@@ -170,8 +170,8 @@ func (d *DHT) Close() error {
 	d.closing.Lock()
 	d.cancel()
 	d.closing.Unlock()
-	if d.server != nil {
-		d.server.Close()
+	for _, server := range d.servers {
+		server.Close()
 	}
 	d.running.Wait()
 	return d.kad.Close()

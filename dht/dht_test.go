@@ -12,10 +12,12 @@ import (
 
 	kbucket "github.com/libp2p/go-libp2p-kbucket"
 	"github.com/libp2p/go-libp2p/core/peer"
+	ma "github.com/multiformats/go-multiaddr"
 
 	"example.org/valid/chain"
 	"example.org/valid/dht"
 	"example.org/valid/internal/dhttest"
+	"example.org/valid/p2p"
 )
 
 var (
@@ -166,5 +168,17 @@ func TestAPeerOfAnotherNetworkIsNamed(t *testing.T) {
 	p := dhttest.Start(t, network, new(dhttest.Ledger), other.Addr)
 	if err := p.Unreached()[other.Host.ID()]; len(p.Peers()) != 0 || !strings.Contains(fmt.Sprint(err), "another network") {
 		t.Errorf("%d peers, %v", len(p.Peers()), err)
+	}
+}
+
+func TestAskingAHostThatIsNoNode(t *testing.T) {
+	h, err := p2p.NewHost(p2p.Config{})
+	must(t, err)
+	defer func() { _ = h.Close() }()
+	_, err = p2p.Listen(h, ma.StringCast("/ip4/127.0.0.1/tcp/0"))
+	must(t, err)
+	_, err = dht.Ask(bounded(t), peer.AddrInfo{ID: h.ID(), Addrs: h.Addrs()}, chain.CID{1})
+	if err == nil || !strings.Contains(err.Error(), "not a valid node") {
+		t.Errorf("got %v", err)
 	}
 }

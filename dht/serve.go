@@ -13,14 +13,17 @@ import (
 	"example.org/valid/p2p"
 )
 
-func (d *DHT) serve(ctx context.Context, from peer.ID, op p2p.Op, body []byte) ([]byte, error) {
-	d.counters.calls.Add(1)
-	if err := d.admit(ctx, from, 1+len(body)/bytesPerUnit); err != nil {
-		return nil, err
+// metered counts a protocol's calls against their caller's rate.
+func (d *DHT) metered(answer p2p.Handler) p2p.Handler {
+	return func(ctx context.Context, from peer.ID, op p2p.Op, body []byte) ([]byte, error) {
+		d.counters.calls.Add(1)
+		if err := d.admit(ctx, from, 1+len(body)/bytesPerUnit); err != nil {
+			return nil, err
+		}
+		reply, err := answer(ctx, from, op, body)
+		d.charge(from, len(reply)/bytesPerUnit)
+		return reply, err
 	}
-	reply, err := d.answer(ctx, from, op, body)
-	d.charge(from, len(reply)/bytesPerUnit)
-	return reply, err
 }
 
 func (d *DHT) answer(ctx context.Context, from peer.ID, op p2p.Op, body []byte) ([]byte, error) {
@@ -33,21 +36,17 @@ func (d *DHT) answer(ctx context.Context, from peer.ID, op p2p.Op, body []byte) 
 		return d.servePublish(ctx, from, body)
 	case opList:
 		return d.serveList(from, body)
-	case opGet, opResolve:
+	case opGet:
 		var c chain.CID
 		if err := c.UnmarshalBinary(body); err != nil {
 			return nil, err
 		}
-		if op == opGet {
-			return d.ledger.Get(c)
-		}
-		if err := d.admit(ctx, from, resolveUnits); err != nil {
-			return nil, err
-		}
-		return d.ledger.Resolve(ctx, c)
+		return d.ledger.Get(c)
 	}
-	return nil, fmt.Errorf("unknown call %d", op)
+	return nil, unknownCall(op)
 }
+
+func unknownCall(op p2p.Op) error { return fmt.Errorf("unknown call %d", op) }
 
 func (d *DHT) servePublish(ctx context.Context, from peer.ID, body []byte) ([]byte, error) {
 	var call publishCall

@@ -19,7 +19,6 @@ const (
 	opPublish p2p.Op = 1 + iota // publishCall → publishReply
 	opGet                       // a CID's 32 bytes → the value, or nothing
 	opList                      // listCall → listReply
-	opResolve                   // a CID's 32 bytes → what Ledger.Resolve returns
 	opOffer                     // offerCall → offerReply
 	opPing                      // anything → pingReply
 )
