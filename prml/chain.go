@@ -44,7 +44,7 @@ func NewChain(members ...*Manifest) (Chain, error) {
 	var ancestors func(*Manifest) int
 	ancestors = func(m *Manifest) int {
 		if _, known := counted[m]; !known {
-			counted[m] = 1 + ancestors(byHash[strings.ToLower(m.root.textAt("prior_hash"))])
+			counted[m] = 1 + ancestors(byHash[strings.ToLower(m.priorHash())])
 		}
 		return counted[m]
 	}
@@ -64,11 +64,11 @@ func (c Chain) Check() error {
 	for i := 1; i < len(c); i++ {
 		if !c[i].amends(c[i-1]) {
 			return fmt.Errorf("%w: the prior_hash of member %d is %s, but member %d hashes to %s; look for a member that is missing, edited or backdated",
-				ErrBroken, i+1, cmp.Or(c[i].PriorHash, "absent"), i, c[i-1].HexHash())
+				ErrBroken, i+1, cmp.Or(c[i].priorHash(), "absent"), i, c[i-1].HexHash())
 		}
 	}
-	if len(c) > 0 && c[0].PriorHash != "" {
-		return fmt.Errorf("%w: its oldest member amends %s; add that manifest", ErrIncomplete, c[0].PriorHash)
+	if len(c) > 0 && c[0].priorHash() != "" {
+		return fmt.Errorf("%w: its oldest member amends %s; add that manifest", ErrIncomplete, c[0].priorHash())
 	}
 	return nil
 }

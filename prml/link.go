@@ -75,8 +75,11 @@ func (m *Manifest) Links(original *Manifest) error {
 	return fmt.Errorf("the manifest differs from the original by more than a link: %s", strings.Join(moved, "; "))
 }
 
+// priorHash is PriorHash as it was hashed, whatever a caller has set that to.
+func (m *Manifest) priorHash() string { return m.root.textAt("prior_hash") }
+
 func (m *Manifest) amends(prior *Manifest) bool {
-	return strings.EqualFold(m.root.textAt("prior_hash"), prior.HexHash())
+	return strings.EqualFold(m.priorHash(), prior.HexHash())
 }
 
 // precedes is also true if the two cannot be ordered.

@@ -116,3 +116,11 @@ func TestChain(t *testing.T) {
 		t.Error("a manifest counts twice")
 	}
 }
+
+func TestClearingPriorHashDoesNotCompleteAChain(t *testing.T) {
+	amendment := link(t, parse(t, claim, YAML), time.Time{})
+	amendment.PriorHash = ""
+	if err := (Chain{amendment}).Check(); !errors.Is(err, ErrIncomplete) {
+		t.Errorf("got %v", err)
+	}
+}
