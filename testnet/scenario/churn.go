@@ -20,7 +20,7 @@ type estate struct {
 	slots map[*round][]dht.Slot
 }
 
-func (e *estate) build(ctx context.Context, env Env, nodes, rounds int) (err error) {
+func (e *estate) build(ctx context.Context, env Env, nodes, rounds int, figures *Figures) (err error) {
 	if err := e.Grow(ctx, nodes); err != nil {
 		return err
 	}
@@ -38,6 +38,8 @@ func (e *estate) build(ctx context.Context, env Env, nodes, rounds int) (err err
 			return err
 		}
 	}
+	figures.count("nodes", nodes)
+	figures.count("records", len(e.rounds))
 	env.say("%d rounds among %d nodes", rounds, nodes)
 	return e.Settle(ctx)
 }
@@ -77,8 +79,8 @@ func (e *estate) awaitCopies(ctx context.Context) error {
 	})
 }
 
-// recover times the repair from a loss on, and then has a newcomer verify every record.
-func (e *estate) recover(ctx context.Context, since time.Time, figures *Figures) error {
+// checkRepair times the repair from a loss on, and then has a newcomer verify every record.
+func (e *estate) checkRepair(ctx context.Context, since time.Time, figures *Figures) error {
 	if err := e.awaitCopies(ctx); err != nil {
 		return err
 	}
@@ -99,11 +101,9 @@ func replace(ctx context.Context, env Env) (figures Figures, err error) {
 	gap := sized(env, 5*time.Second, time.Second)
 	e := &estate{Cluster: testnet.NewCluster(env.Root)}
 	defer func() { err = errors.Join(err, e.Close()) }()
-	if err := e.build(ctx, env, nodes, sized(env, 200, 10)); err != nil {
+	if err := e.build(ctx, env, nodes, sized(env, 200, 10), &figures); err != nil {
 		return nil, err
 	}
-	figures.count("nodes", nodes)
-	figures.count("records", len(e.rounds))
 	var last time.Time
 	for i := 0; i < nodes && (i == 0 || pause(ctx, time.Until(last.Add(gap)))); i++ {
 		last = time.Now()
@@ -115,7 +115,7 @@ func replace(ctx context.Context, env Env) (figures Figures, err error) {
 		}
 		env.say("replaced %d of %d", i+1, nodes)
 	}
-	err = e.recover(ctx, last, &figures)
+	err = e.checkRepair(ctx, last, &figures)
 	return figures, err
 }
 
@@ -124,11 +124,9 @@ func halve(ctx context.Context, env Env) (figures Figures, err error) {
 	nodes := sized(env, 50, 24)
 	e := &estate{Cluster: testnet.NewCluster(env.Root)}
 	defer func() { err = errors.Join(err, e.Close()) }()
-	if err := e.build(ctx, env, nodes, sized(env, 200, 10)); err != nil {
+	if err := e.build(ctx, env, nodes, sized(env, 200, 10), &figures); err != nil {
 		return nil, err
 	}
-	figures.count("nodes", nodes)
-	figures.count("records", len(e.rounds))
 	lost := new(testnet.Cluster)
 	for _, i := range env.random(1).Perm(nodes)[:nodes/2] {
 		lost.Nodes = append(lost.Nodes, e.Nodes[i])
@@ -142,7 +140,7 @@ func halve(ctx context.Context, env Env) (figures Figures, err error) {
 	figures.count("places_with_a_copy_left", left)
 	figures.count("places_with_none", gone)
 	if err == nil {
-		err = e.recover(ctx, since, &figures)
+		err = e.checkRepair(ctx, since, &figures)
 	}
 	return figures, err
 }

@@ -13,11 +13,9 @@ func crash(ctx context.Context, env Env) (figures Figures, err error) {
 	nodes, kills := sized(env, 10, 5), sized(env, 500, 12)
 	meanGap := sized(env, 400*time.Millisecond, 150*time.Millisecond)
 
-	network, beacon := networkWithBeacon()
-	defer beacon.Close()
 	f := &fleet{env: env}
 	defer f.stop(&err)
-	if err := f.grow(ctx, network, nodes); err != nil {
+	if err := f.growOnNewNetwork(ctx, nodes); err != nil {
 		return nil, err
 	}
 

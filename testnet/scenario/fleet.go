@@ -25,13 +25,9 @@ type process struct {
 type fleet struct {
 	env       Env
 	processes []*process
-}
-
-// networkWithBeacon returns a new network, and its beacon for the caller to close.
-func networkWithBeacon() (harmony.Network, *testnet.Beacon) {
-	network, beacon := testnet.NewNetwork(), testnet.StartBeacon(randomHash())
-	network.Beacon = beacon.Info
-	return network, beacon
+	// These are set by growOnNewNetwork.
+	network harmony.Network
+	beacon  *testnet.Beacon
 }
 
 // add starts a daemon, and waits until it is ready.
@@ -64,6 +60,13 @@ func (f *fleet) grow(ctx context.Context, network harmony.Network, n int) error 
 	return nil
 }
 
+// growOnNewNetwork is grow on a network of the fleet's own, with a local beacon.
+func (f *fleet) growOnNewNetwork(ctx context.Context, n int) error {
+	f.network, f.beacon = testnet.NewNetwork(), testnet.StartBeacon(randomHash())
+	f.network.Beacon = f.beacon.Info
+	return f.grow(ctx, f.network, n)
+}
+
 // restart runs a process that has ended again, from its directory alone. It
 // does not wait for it to be ready.
 func (f *fleet) restart(ctx context.Context, p *process) error {
@@ -82,7 +85,7 @@ func (f *fleet) members() []member {
 	return members
 }
 
-// stop ends every daemon, and adds to err those that did not end cleanly.
+// stop ends every daemon and any beacon, and adds to err the daemons that did not end cleanly.
 func (f *fleet) stop(err *error) {
 	errs := make([]error, len(f.processes))
 	var stopping sync.WaitGroup
@@ -90,5 +93,8 @@ func (f *fleet) stop(err *error) {
 		stopping.Go(func() { errs[i] = p.child.Stop() })
 	}
 	stopping.Wait()
+	if f.beacon != nil {
+		f.beacon.Close()
+	}
 	*err = errors.Join(*err, errors.Join(errs...))
 }

@@ -3,7 +3,6 @@ package scenario
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -32,11 +31,9 @@ const (
 // here they all share the cores that each would have to itself.
 func flood(ctx context.Context, env Env) (figures Figures, err error) {
 	phase := sized(env, 30*time.Second, 4*time.Second)
-	network, beacon := networkWithBeacon()
-	defer beacon.Close()
 	f := &fleet{env: env}
 	defer f.stop(&err)
-	if err := f.grow(ctx, network, 5); err != nil {
+	if err := f.growOnNewNetwork(ctx, 5); err != nil {
 		return nil, err
 	}
 	honest := load{members: f.members(), seats: 3, inFlight: 1, every: 50 * time.Millisecond, random: env.random(0)}
@@ -62,14 +59,14 @@ func flood(ctx context.Context, env Env) (figures Figures, err error) {
 		{"paced", 0, f.processes[:1], 0.95 * dht.ItemsPerSecond},
 	} {
 		// Signing ahead leaves the flooder's own work out of the timing. This is more than a node will take.
-		batches, err := floodBatches(network, dht.ItemsPerSecond*int(phase/time.Second+2), kind.invalidEvery)
+		batches, err := floodBatches(f.network, dht.ItemsPerSecond*int(phase/time.Second+2), kind.invalidEvery)
 		if err != nil {
 			return figures, err
 		}
 		var answered int
 		var peak float64
 		flooded, err := honest.during(ctx, func(ctx context.Context) (err error) {
-			if answered, err = sendAll(ctx, phase, kind.victims, kind.pace, network, batches); err != nil {
+			if answered, err = sendAll(ctx, phase, kind.victims, kind.pace, f.network, batches); err != nil {
 				return err
 			}
 			for _, m := range f.members() {
@@ -167,7 +164,7 @@ func sendAll(ctx context.Context, lasting time.Duration, victims []*process, pac
 		}
 	}
 	if <-ctx.Done(); answered.Load() == 0 {
-		return 0, fmt.Errorf("no node answered the flood, so it tested nothing")
+		return 0, errors.New("no node answered the flood, so it tested nothing")
 	}
 	return int(answered.Load()), nil
 }

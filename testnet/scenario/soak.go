@@ -24,11 +24,9 @@ var resources = []resource{
 // soak keeps rounds running, and watches what each daemon takes of the machine.
 func soak(ctx context.Context, env Env) (figures Figures, err error) {
 	nodes, length, samples := sized(env, 10, 5), sized(env, 20*time.Minute, 8*time.Second), sized(env, 240, 16)
-	network, beacon := networkWithBeacon()
-	defer beacon.Close()
 	f := &fleet{env: env}
 	defer f.stop(&err)
-	if err := f.grow(ctx, network, nodes); err != nil {
+	if err := f.growOnNewNetwork(ctx, nodes); err != nil {
 		return nil, err
 	}
 
