@@ -19,6 +19,7 @@ func replayRound(s *stage) {
 	s.open(noHurry, s.first.Agent, s.second.Agent)
 	s.bothFind(reproduced, harmony.ExactMatch)
 	earlier, old := s.request, s.honestProof().Actions[1:]
+	c.follow()
 	commitment := c.awaitFrom(s.first, harmony.KindCommitment)
 
 	s.step("The same two are asked again. The cheat sends their old actions to the new round, and lists them there.")

@@ -48,7 +48,6 @@ func commitTwice(s *stage) {
 	c := s.openWithCheat(noHurry)
 	s.step("The cheat seals both answers.")
 	earlier := c.commit(failed)
-	s.settle() // so that every seat sees the same one first
 	later := c.commit(reproduced)
 	s.awaitWarrants(harmony.CommittedTwice)
 

@@ -111,6 +111,13 @@ func (s *stage) named(text string) string {
 
 func (s *stage) settle() { check(s.cluster.Settle(s.ctx)) }
 
+// lacks reports whether some running node has yet to take an action into its round.
+func (s *stage) lacks(a *harmony.Action) bool {
+	_, lacking, err := s.cluster.Copies(slotOf(a, a.RoundFiling()))
+	check(err)
+	return lacking > 0
+}
+
 func submissionFor(deposit chain.Hash, seats int) api.Submission {
 	return api.Submission{DataHash: deposit.String(), URL: depositURL, Validators: seats, Again: true}
 }
@@ -158,10 +165,7 @@ type verdicts map[chain.Agent]harmony.Outcome
 // record, which must be the same at each and count exactly these verdicts.
 func (s *stage) wantRecord(outcome harmony.Outcome, agreement harmony.Agreement, want verdicts) chain.CID {
 	var record *chain.CID
-	for _, n := range s.cluster.Nodes {
-		if n.Daemon == nil {
-			continue
-		}
+	for _, n := range s.cluster.Running() {
 		view := must(n.Wait(s.ctx, s.request))
 		require(view.Record != nil, "%s has no record: the round is %s", s.names[n.Agent], view.Phase)
 		require(record == nil || *record == *view.Record, "the honest nodes derived different records")

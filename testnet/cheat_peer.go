@@ -40,10 +40,16 @@ func (r *rogue) basis() chain.Hash { return harmony.RoundBasis(r.stage.request) 
 func (r *rogue) follow() { check(r.peer.Watch(r.basis()).Sync(r.stage.ctx, 0, 0)) }
 
 // publish files an action wherever an honest node would, and holds it there itself.
+// It returns once every honest node has it in its round.
 func (r *rogue) publish(a *harmony.Action) chain.CID {
 	for _, filing := range append([]harmony.Filing{a.RoundFiling()}, a.Listings()...) {
 		r.peer.Ledger.Put(a.Bytes, filing.Basis)
 		must(r.peer.Push(r.stage.ctx, filing.Basis, a.Bytes))
+	}
+	// A push does not wait for slow holders, and a script's next step may ask one.
+	for r.stage.lacks(a) {
+		check(r.stage.ctx.Err())
+		must(r.peer.Push(r.stage.ctx, a.RoundFiling().Basis, a.Bytes))
 	}
 	return a.CID
 }

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"log/slog"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -127,23 +128,26 @@ func (n *Node) Stop() error {
 	return n.Daemon.Close()
 }
 
-// Settle returns once every running node has placed all its copies.
+// Running returns the nodes that are up.
+func (c *Cluster) Running() []*Node {
+	return slices.DeleteFunc(slices.Clone(c.Nodes), func(n *Node) bool { return n.Daemon == nil })
+}
+
+// Settle returns once every running node has done what is due in its rounds,
+// and placed all its copies. It goes round again while any has some left, since
+// what one node delivers can give work to one that had finished.
 func (c *Cluster) Settle(ctx context.Context) error {
-	for _, n := range c.Nodes {
-		for n.Daemon != nil {
-			if err := n.Daemon.Node.CatchUp(ctx); err != nil {
+	running := c.Running()
+	for {
+		for _, n := range running {
+			if err := cmp.Or(ctx.Err(), n.Daemon.Node.CatchUp(ctx)); err != nil {
 				return err
-			}
-			status, err := n.Status(ctx)
-			if err != nil {
-				return err
-			}
-			if status.Outbox == 0 {
-				break
 			}
 		}
+		if !slices.ContainsFunc(running, func(n *Node) bool { return n.Daemon.Node.Condition().Outbox > 0 }) {
+			return nil
+		}
 	}
-	return nil
 }
 
 // Close stops every node, and the beacon.

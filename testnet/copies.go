@@ -1,8 +1,6 @@
 package testnet
 
 import (
-	"slices"
-
 	kbucket "github.com/libp2p/go-libp2p-kbucket"
 	"github.com/libp2p/go-libp2p/core/peer"
 
@@ -11,35 +9,26 @@ import (
 	"example.org/valid/harmony"
 )
 
-// Running returns the nodes that are up.
-func (c *Cluster) Running() []*Node {
-	return slices.DeleteFunc(slices.Clone(c.Nodes), func(n *Node) bool { return n.Daemon == nil })
-}
-
 // SlotsOf returns every place where the round in a proof file is to be held.
 func SlotsOf(file []byte) (slots []dht.Slot, err error) {
-	proof, err := harmony.DecodeProof(file)
+	proof, actions, err := parseActions(file)
 	if err != nil {
 		return nil, err
 	}
-	rules, err := harmony.NewRules(proof.Network)
-	if err != nil {
-		return nil, err
-	}
-	for _, data := range proof.Actions {
-		a, err := rules.Decode(data)
-		if err != nil {
-			return nil, err
-		}
+	for _, a := range actions {
 		slots = append(slots, dht.Slot{Position: dht.Position{CID: a.CID}})
 		for _, f := range a.Filings() {
-			slots = append(slots, dht.Slot{Basis: f.Basis, Position: dht.Position{Rank: f.Rank, CID: a.CID}})
+			slots = append(slots, slotOf(a, f))
 		}
 	}
 	if proof.Record != nil {
 		slots = append(slots, dht.Slot{Position: dht.Position{CID: chain.Sum(proof.Record)}})
 	}
 	return slots, nil
+}
+
+func slotOf(a *harmony.Action, f harmony.Filing) dht.Slot {
+	return dht.Slot{Basis: f.Basis, Position: dht.Position{Rank: f.Rank, CID: a.CID}}
 }
 
 // Copies looks into the running nodes' stores. It returns how many of them fill

@@ -84,6 +84,8 @@ func TestNoNodeCallsARoundLapsedBeforeItHasTriedTheEscrows(t *testing.T) {
 
 func TestALapsedRoundShowsItsVerdictsAndShowsInTheNextOnesAudit(t *testing.T) {
 	l, sub := hurriedWithBeacon(t)
+	// Its one Close is due just after commit_by, and cannot be signed near reveal_by.
+	sub.RevealBy = "10s"
 	lapsed := l.submit(l.Nodes[0], sub).Request
 	l.commit(l.Nodes[1], lapsed, F)
 	l.join(l.Nodes[2], lapsed)
@@ -92,8 +94,9 @@ func TestALapsedRoundShowsItsVerdictsAndShowsInTheNextOnesAudit(t *testing.T) {
 	if l.must(err); view.Phase != harmony.PhaseLapsed || len(view.Reveals) != 1 || view.Reveals[0].OpenedBy != "escrow" {
 		t.Fatalf("got %+v", view)
 	}
-	report := l.audit(l.Nodes[3], l.play(R).Request)
+	next := l.play(R).Request
 	l.settle()
+	report := l.audit(l.Nodes[3], next)
 	if len(report.Others) != 1 || report.Others[0].Status != audit.Lapsed || report.Others[0].Opened[F] != 1 || report.Attempt != (audit.Attempt{Number: 2, Of: 2}) {
 		t.Errorf("the next round is %+v, beside %+v", report.Attempt, report.Others)
 	}

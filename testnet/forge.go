@@ -11,25 +11,31 @@ import (
 // Reveal has another outcome, and is properly signed with its own key. Only the
 // commitment stands in its way.
 func ChangeVerdict(file []byte, key chain.Key, outcome harmony.Outcome) ([]byte, error) {
-	proof, err := harmony.DecodeProof(file)
+	proof, actions, err := parseActions(file)
 	if err != nil {
 		return nil, err
 	}
-	rules, err := harmony.NewRules(proof.Network)
-	if err != nil {
-		return nil, err
-	}
-	for i, data := range proof.Actions {
-		a, err := rules.Parse(data)
-		if err != nil {
-			return nil, err
-		}
+	for i, a := range actions {
 		if a.Kind == harmony.KindReveal && a.Author == key.Agent() {
 			proof.Actions[i], err = resign(a, key, outcome)
 			return proof.Encode(), err
 		}
 	}
 	return nil, fmt.Errorf("the proof has no reveal by %s", key.Agent())
+}
+
+// parseActions reads a proof file, and its round's actions in the file's order.
+func parseActions(file []byte) (*harmony.Proof, []*harmony.Action, error) {
+	proof, err := harmony.DecodeProof(file)
+	if err != nil {
+		return nil, nil, err
+	}
+	rules, err := harmony.NewRules(proof.Network)
+	if err != nil {
+		return nil, nil, err
+	}
+	actions, err := chain.ParseEach(proof.Actions, rules.Parse)
+	return proof, actions, err
 }
 
 func resign(a *harmony.Action, key chain.Key, outcome harmony.Outcome) ([]byte, error) {

@@ -4,9 +4,12 @@ import (
 	"context"
 	"crypto/sha256"
 	"flag"
+	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/libp2p/go-libp2p/core/peer"
 
 	"example.org/valid/chain"
 	"example.org/valid/harmony"
@@ -85,7 +88,21 @@ func (l *lab) add(configure func(*nodedir.Settings)) *testnet.Node {
 // stranger joins the network as a peer that keeps, and sends, anything.
 func (l *lab) stranger() *dhttest.Peer {
 	l.Helper()
-	return dhttest.Start(l.TB, l.Network.ID(), new(dhttest.Ledger), l.Nodes[0].Addr)
+	stranger := dhttest.Start(l.TB, l.Network.ID(), new(dhttest.Ledger), l.Nodes[0].Addr)
+	l.awaitMet(l.Nodes[0], stranger.Host.ID())
+	return stranger
+}
+
+// awaitMet returns once n knows whether it can dial a peer. Whoever joins is
+// ready before the nodes that it dialled have taken note of it.
+func (l *lab) awaitMet(n *testnet.Node, id peer.ID) {
+	l.Helper()
+	for met := false; !met; {
+		l.must(l.ctx.Err())
+		peers, err := n.Peers(l.ctx)
+		l.must(err)
+		met = slices.ContainsFunc(peers.Peers, func(p node.Peer) bool { return p.Agent == id.String() && p.Dialable != nil })
+	}
 }
 
 func submission(seats int) api.Submission {
@@ -141,9 +158,14 @@ func (l *lab) settle() {
 	l.must(l.Settle(l.ctx))
 }
 
-// briefly is for a wait that must not succeed.
-func (l *lab) briefly() context.Context {
-	ctx, cancel := context.WithTimeout(l.ctx, 300*time.Millisecond)
-	l.Cleanup(cancel)
-	return ctx
+// impatiently gives try ever longer until it succeeds. It is for a call that
+// ends only by its deadline, but must get far enough first.
+func (l *lab) impatiently(try func(context.Context) bool) {
+	l.Helper()
+	for patience, done := 300*time.Millisecond, false; !done; patience *= 2 {
+		l.must(l.ctx.Err())
+		ctx, cancel := context.WithTimeout(l.ctx, patience)
+		done = try(ctx)
+		cancel()
+	}
 }

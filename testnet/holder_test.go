@@ -2,6 +2,7 @@ package testnet_test
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"strings"
 	"testing"
@@ -183,12 +184,10 @@ func TestANewRequestIsAnnounced(t *testing.T) {
 	listener := l.stranger()
 	// Gossip is best effort, and the listener's subscription may not have arrived.
 	sub := submission(1)
-	for sub.Again = true; ; {
-		request := l.submit(l.Nodes[1], sub).Request
-		if listener.Ledger.AwaitAnnouncement(l.briefly(), request) == nil {
-			return
-		}
-	}
+	sub.Again = true
+	l.impatiently(func(ctx context.Context) bool {
+		return listener.Ledger.AwaitAnnouncement(ctx, l.submit(l.Nodes[1], sub).Request) == nil
+	})
 }
 
 func TestListsArePaged(t *testing.T) {

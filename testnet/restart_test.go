@@ -67,6 +67,7 @@ func restoreBackup(t *testing.T, peersDown bool) {
 	for _, n := range l.Nodes {
 		if n.Daemon == nil {
 			l.must(n.Start(l.ctx, func(s *nodedir.Settings) { s.Peers = []string{validator.Addr} }))
+			l.awaitMet(validator, n.Daemon.Host.ID())
 		}
 	}
 
@@ -100,6 +101,21 @@ func TestARecordOutlivesItsParticipantsAndTheNetworksGrowth(t *testing.T) {
 	for i, target := range []chain.CID{view.Request, *view.Record} {
 		if record, err := l.Nodes[len(l.Nodes)-1-i].Record(l.ctx, target); err != nil || record.CID != *view.Record {
 			t.Errorf("got %+v, %v", record, err)
+		}
+	}
+}
+
+func TestSettleWaitsForWhatTheLastNodeGivesTheFirstToDo(t *testing.T) {
+	l := newLab(t, 3)
+	request, last := l.submit(l.Nodes[0], submission(2)).Request, l.Nodes[2]
+	l.commit(last, request, R)
+	l.must(last.Stop())
+	l.commit(l.Nodes[1], request, R)
+	l.must(last.Start(l.ctx, nil))
+	l.settle()
+	for _, n := range l.Nodes {
+		if status, err := n.Status(l.ctx); err != nil || status.Outbox != 0 {
+			t.Errorf("%s has %d values to place, %v", n.Dir, status.Outbox, err)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package testnet_test
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"log/slog"
 	"os"
@@ -15,7 +16,6 @@ import (
 	"example.org/valid/harmony"
 	"example.org/valid/internal/api"
 	"example.org/valid/internal/fault"
-	"example.org/valid/internal/node"
 	"example.org/valid/internal/nodedir"
 	"example.org/valid/testnet"
 )
@@ -112,6 +112,7 @@ func TestNoByteOfAVerdictLeavesBeforeTheWindow(t *testing.T) {
 		{Outcome: "Reproduced", Details: "secret"},
 		{Outcome: "FailedToReproduce", Details: strings.Repeat("secret ", 5000), Deviations: []string{"secret"}, Observed: new(0.5)},
 	} {
+		l.awaitMet(l.Nodes[1+i], spy.Host.ID())
 		verdict.Request = request.String()
 		committed, err := l.Nodes[1+i].Commit(l.ctx, verdict)
 		l.must(err)
@@ -215,7 +216,12 @@ func TestAConvenerThatWasDownSeatsForAResearcherThatIs(t *testing.T) {
 	l.settle()
 	l.must(l.Nodes[2].Stop())
 
-	_, err := l.Nodes[1].Join(l.briefly(), request)
+	var err error
+	l.impatiently(func(ctx context.Context) bool {
+		_, err = l.Nodes[1].Join(ctx, request)
+		t.Log(err)
+		return err == nil || strings.Contains(err.Error(), "The offer stands")
+	})
 	if l.wantError(err, "The offer stands"); fault.Of(err) != fault.Unavailable {
 		t.Errorf("got %v", fault.Of(err))
 	}
@@ -245,10 +251,8 @@ func TestCopiesGoWhereANewcomerCanReadThem(t *testing.T) {
 	for range 16 {
 		l.add(func(s *nodedir.Settings) { s.Announce = []string{"/unix/nowhere"} })
 	}
-	for probing := true; probing; {
-		peers, err := researcher.Peers(l.ctx)
-		l.must(err)
-		probing = slices.ContainsFunc(peers.Peers, func(p node.Peer) bool { return p.Dialable == nil })
+	for _, n := range l.Nodes[1:] {
+		l.awaitMet(researcher, n.Daemon.Host.ID())
 	}
 	sub := submission(1)
 	sub.Again = true
