@@ -22,7 +22,9 @@ func progress(label string) (report func(done, total int64), finish func()) {
 	return progressBar(os.Stderr, label)
 }
 
-func showsProgress() bool { return term.IsTerminal(int(os.Stderr.Fd())) }
+func showsProgress() bool { return isTerminal(os.Stderr) }
+
+func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
 // progressBar redraws with carriage returns and spaces. It writes no escape
 // sequence, so NO_COLOR has nothing to turn off.

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"example.org/valid/chain"
 	"example.org/valid/harmony"
@@ -84,8 +83,10 @@ func (c *cli) reproduce(ctx context.Context, f *runFlags, request string, argv [
 		return err
 	}
 	job := runner.Job{Argv: argv, Env: trial.Env, Stdout: os.Stderr, Stderr: os.Stderr}
+	// Even with its input redirected, a command such as sudo may ask on the terminal.
+	job.SharesTerminal = isTerminal(os.Stdin) || isTerminal(os.Stdout) || isTerminal(os.Stderr)
 	// Any other input is the answer to the question that follows.
-	if term.IsTerminal(int(os.Stdin.Fd())) {
+	if isTerminal(os.Stdin) {
 		job.Stdin = os.Stdin
 	}
 	c.note("Running your command, with its results in %s.", trial.Output)

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"sync"
 	"time"
 
 	"example.org/valid/internal/fault"
@@ -25,15 +26,16 @@ type Job struct {
 	Env            []string
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+	// SharesTerminal keeps the command in our process group, since no other may
+	// read the terminal. Ctrl-C then reaches its children, and Run does not.
+	SharesTerminal bool
 	// Grace is the time from the interrupt to the kill. The default is 10 s.
 	Grace time.Duration
 }
 
 // Run runs a job, and returns nil only if it exits 0 before ctx ends. When ctx
-// ends, the command is interrupted, and killed after its grace.
-//
-// The command stays in this process group, so that it can use the terminal, and
-// Ctrl-C or a batch scheduler reaches its children too.
+// ends, the command is interrupted, and killed after its grace. On Unix so is
+// all that it started, also when it fails or this process dies.
 func Run(ctx context.Context, job Job) error {
 	if len(job.Argv) == 0 {
 		return fault.Invalid.Errorf("there is no command to run: give it after --")
@@ -43,10 +45,19 @@ func Run(ctx context.Context, job Job) error {
 	cmd.Dir = job.Dir
 	cmd.Env = append(cmd.Environ(), job.Env...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = job.Stdin, job.Stdout, job.Stderr
-	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	cmd.WaitDelay = cmp.Or(job.Grace, defaultGrace)
 
-	err := cmd.Run()
+	var g *group
+	if !job.SharesTerminal {
+		g = newGroup(cmd, cmd.WaitDelay)
+	}
+	var err error
+	if g != nil {
+		err = runInGroup(ctx, cmd, g)
+	} else {
+		cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+		err = cmd.Run()
+	}
 	exited, hasExited := errors.AsType[*exec.ExitError](err)
 	switch {
 	case ctx.Err() != nil:
@@ -63,4 +74,23 @@ func Run(ctx context.Context, job Job) error {
 		return fmt.Errorf("%q ended, but left a process that holds its input or output: make it wait for what it starts", name)
 	}
 	return fmt.Errorf("%q lost its input or output: %w", name, err)
+}
+
+// runInGroup is cmd.Run, which leaves nothing of the group behind unless it succeeds.
+func runInGroup(ctx context.Context, cmd *exec.Cmd, g *group) error {
+	// Only once, since many programs take a second interrupt as an order not to tidy up.
+	interrupt := sync.OnceValue(func() (killAt time.Time) {
+		g.interrupt()
+		return time.Now().Add(cmd.WaitDelay)
+	})
+	cmd.Cancel = func() error {
+		interrupt()
+		return nil
+	}
+	err := cmd.Run()
+	g.release()
+	if err != nil || ctx.Err() != nil {
+		g.killAt(interrupt())
+	}
+	return err
 }
