@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"os"
 	"time"
@@ -60,6 +61,8 @@ type Options struct {
 
 	// retryPause is the first pause after a try that brought nothing.
 	retryPause time.Duration
+	// flush is (*os.File).Sync, except in tests.
+	flush func(*os.File) error
 }
 
 // A Deposit is a checked deposit on disk.
@@ -106,7 +109,16 @@ func fetch(ctx context.Context, opts Options) (Deposit, error) {
 		}
 		defer func() { _ = source.Close() }()
 	}
-	return deposit, dir.fill(func(root *os.Root) error { return unpack(ctx, source, root, opts) })
+	return deposit, dir.fill(func(root *os.Root) error {
+		if err := unpack(ctx, source, root, opts); err != nil {
+			return err
+		}
+		// A deposit in place is never checked again, so no power cut may leave it short.
+		if err := flushTree(ctx, root, opts.flush); err != nil {
+			return fmt.Errorf("the deposit cannot be written: %w. Make room, or choose another folder with --into", err)
+		}
+		return nil
+	})
 }
 
 // openChecked opens opts.From if it has the hash. It stays open, so that the
@@ -135,6 +147,9 @@ func (o Options) withDefaults() Options {
 	o.MaxEntries = cmp.Or(o.MaxEntries, DefaultMaxEntries)
 	o.Stall = cmp.Or(o.Stall, defaultStall)
 	o.retryPause = cmp.Or(o.retryPause, time.Second)
+	if o.flush == nil {
+		o.flush = (*os.File).Sync
+	}
 	if o.Progress == nil {
 		o.Progress = func(Stage, int64, int64) {}
 	}

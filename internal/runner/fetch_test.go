@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"sync"
 	"testing"
 	"time"
 
@@ -70,6 +71,27 @@ func TestHalfATreeIsNeverTaken(t *testing.T) {
 	deposit := wantFile(t, opts, "c", "last")
 	if entries := must(os.ReadDir(deposit.Path)); deposit.Reused || len(entries) != 3 {
 		t.Errorf("got %+v with %v", deposit, entries)
+	}
+}
+
+func TestADepositIsOnDiskBeforeItIsInPlace(t *testing.T) {
+	opts := local(t, tarOf(file("a", "x"), file("sub/b", "y"), symlink("link", "missing")))
+	opts.flush = func(*os.File) error { return errors.New("the disk failed") }
+	wantRefused(t, opts, fault.Unavailable, "the disk failed")
+
+	var flushed sync.Map
+	opts.flush = func(f *os.File) error {
+		if _, err := os.Lstat(filepath.Join(opts.Into, "deposit")); err == nil {
+			t.Errorf("the deposit is in place before %s is flushed", f.Name())
+		}
+		flushed.Store(must(filepath.Rel(filepath.Join(opts.Into, stateName, "unpacking"), f.Name())), true)
+		return nil
+	}
+	wantFile(t, opts, "sub/b", "y")
+	for _, name := range []string{".", "a", "sub", "sub/b"} {
+		if _, ok := flushed.Load(name); !ok {
+			t.Errorf("%s was not flushed", name)
+		}
 	}
 }
 

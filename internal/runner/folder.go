@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 
 	"example.org/valid/chain"
 	"example.org/valid/internal/fault"
+	"example.org/valid/internal/nodedir"
 )
 
 const (
@@ -109,7 +111,11 @@ func (f *folder) fill(write func(*os.Root) error) error {
 		return err
 	}
 	// The receipt comes first, so that no crash leaves a whole tree without one.
-	if err := os.WriteFile(f.receipt(), []byte(f.hash.String()), 0o600); err != nil {
+	err = nodedir.WriteFile(f.receipt(), func(w io.Writer) error {
+		_, err := io.WriteString(w, f.hash.String())
+		return err
+	})
+	if err != nil {
 		return err
 	}
 	if err := os.Rename(aside, f.deposit()); err != nil {
