@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/gofrs/flock"
@@ -32,6 +33,7 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			// The race detector otherwise waits a second at each exit.
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
+			env.Values[stoppersKey{}] = stoppers{}
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
@@ -73,6 +75,13 @@ func take(ts *testscript.TestScript, _ bool, args []string) {
 // prefix VAR CID sets a variable to the start of a CID.
 func prefix(ts *testscript.TestScript, _ bool, args []string) { ts.Setenv(args[0], args[1][:20]) }
 
+// stoppers has, by process ID, what interrupts a script's background process
+// and waits for its exit.
+type (
+	stoppers    map[string]func()
+	stoppersKey struct{}
+)
+
 // start NAME ARGS… runs valid --json in the background until the script ends,
 // and returns with its JSON value as stdout, and its process ID in $NAME.
 func start(ts *testscript.TestScript, _ bool, args []string) {
@@ -83,14 +92,17 @@ func start(ts *testscript.TestScript, _ bool, args []string) {
 	stdout, err := cmd.StdoutPipe()
 	ts.Check(err)
 	ts.Check(cmd.Start())
-	ts.Defer(func() {
+	stop := sync.OnceFunc(func() {
 		cancel()
 		_ = cmd.Wait()
 	})
+	ts.Defer(stop)
+	pid := strconv.Itoa(cmd.Process.Pid)
+	ts.Value(stoppersKey{}).(stoppers)[pid] = stop
 	var ready json.RawMessage
 	ts.Check(json.NewDecoder(bufio.NewReader(stdout)).Decode(&ready))
 	_, _ = ts.Stdout().Write(ready)
-	ts.Setenv(args[0], strconv.Itoa(cmd.Process.Pid))
+	ts.Setenv(args[0], pid)
 }
 
 // nodes FILE sets $AGENT0, $ADDR0, $API0, $PID0 and so on from a testnet.json.
@@ -104,16 +116,18 @@ func nodes(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
-// kill9 PID DIR and interrupt PID DIR end a process, and wait until DIR is free.
-func kill9(ts *testscript.TestScript, _ bool, args []string)     { end(ts, os.Kill, args) }
-func interrupt(ts *testscript.TestScript, _ bool, args []string) { end(ts, os.Interrupt, args) }
+// interrupt PID ends a process that start began. A testnet exits only after all its nodes.
+func interrupt(ts *testscript.TestScript, _ bool, args []string) {
+	ts.Value(stoppersKey{}).(stoppers)[args[0]]()
+}
 
-func end(ts *testscript.TestScript, signal os.Signal, args []string) {
+// kill9 PID DIR kills a daemon, and waits until DIR is free.
+func kill9(ts *testscript.TestScript, _ bool, args []string) {
 	pid, err := strconv.Atoi(args[0])
 	ts.Check(err)
 	process, err := os.FindProcess(pid)
 	ts.Check(err)
-	ts.Check(process.Signal(signal))
+	ts.Check(process.Kill())
 	lock := flock.New(filepath.Join(ts.MkAbs(args[1]), "lock"))
 	ts.Check(errors.Join(lock.Lock(), lock.Unlock()))
 }

@@ -52,7 +52,7 @@ func TestARoundsEventsFollowItsDeadlines(t *testing.T) {
 	t.Parallel()
 	n := newLab(t, 1).Nodes[0]
 	sub := submission(1)
-	sub.CommitBy, sub.RevealBy = "1s", "5.1s"
+	sub.CommitBy, sub.RevealBy = "2s", "1h"
 	request := submit(t, n, sub)
 	for view, err := range n.Events(t.Context(), request) {
 		must(t, err)
@@ -63,6 +63,7 @@ func TestARoundsEventsFollowItsDeadlines(t *testing.T) {
 			return
 		}
 	}
+	t.Error("the stream ended")
 }
 
 func TestTheEventsOfAllRoundsTellOfANewRequest(t *testing.T) {

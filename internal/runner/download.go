@@ -115,7 +115,7 @@ func (t *transfer) persist(ctx context.Context) error {
 func (t *transfer) try(ctx context.Context) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	watchdog := time.AfterFunc(t.Stall, func() { cancel(errStalled) })
+	watchdog := t.afterFunc(t.Stall, func() { cancel(errStalled) })
 	defer watchdog.Stop()
 
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, t.URL, nil)

@@ -98,11 +98,31 @@ func TestDownloadGivesUp(t *testing.T) {
 }
 
 func TestStallEndsADownloadAndKeepsIt(t *testing.T) {
-	opts := served(t, payload, inTurn(t, stalls, silent, resumes(t, 4000)))
-	opts.Stall = 300 * time.Millisecond
-	wantRefused(t, opts, fault.Unavailable, "silent for 300ms")
-	opts.Stall = 0
+	// The test rings each try's watchdog itself, once the server has gone silent.
+	watchdogs := make(chan func(), 1)
+	ring := func() { (<-watchdogs)() }
+	opts := served(t, payload, inTurn(t, stalls, func(w http.ResponseWriter, r *http.Request) {
+		ring()
+		silent(w, r)
+	}, resumes(t, 4000)))
+	stalling := opts
+	stalling.afterFunc = func(d time.Duration, f func()) *time.Timer {
+		watchdogs <- f
+		return time.NewTimer(d)
+	}
+	stalling.Progress = func(stage Stage, done, _ int64) {
+		if stage == Downloading && done == 4000 {
+			ring()
+		}
+	}
+	wantRefused(t, stalling, fault.Unavailable, "silent for 1m")
 	wantFile(t, opts, "data.bin", string(payload))
+}
+
+func TestASilentServerIsGivenUp(t *testing.T) {
+	opts := served(t, payload, silent)
+	opts.Stall = time.Millisecond
+	wantRefused(t, opts, fault.Unavailable, "silent for 1ms")
 }
 
 func TestInterruptThenExpiredLoginLoseNothing(t *testing.T) {

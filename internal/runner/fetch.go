@@ -61,8 +61,9 @@ type Options struct {
 
 	// retryPause is the first pause after a try that brought nothing.
 	retryPause time.Duration
-	// flush is (*os.File).Sync, except in tests.
-	flush func(*os.File) error
+	// These are (*os.File).Sync and time.AfterFunc, except in tests.
+	flush     func(*os.File) error
+	afterFunc func(time.Duration, func()) *time.Timer
 }
 
 // A Deposit is a checked deposit on disk.
@@ -149,6 +150,9 @@ func (o Options) withDefaults() Options {
 	o.retryPause = cmp.Or(o.retryPause, time.Second)
 	if o.flush == nil {
 		o.flush = (*os.File).Sync
+	}
+	if o.afterFunc == nil {
+		o.afterFunc = time.AfterFunc
 	}
 	if o.Progress == nil {
 		o.Progress = func(Stage, int64, int64) {}

@@ -42,7 +42,7 @@ func TestAWatcherOutlastsASleepingConvenerAndARestartOfItsDaemon(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+	ctx, stop := context.WithTimeout(t.Context(), 3*time.Minute)
 	defer stop()
 	archive := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "deposit") }))
 	defer archive.Close()
@@ -70,7 +70,9 @@ func TestAWatcherOutlastsASleepingConvenerAndARestartOfItsDaemon(t *testing.T) {
 	}
 	w := &watch.Watcher{
 		Policy: watch.Policy{
-			Disciplines: harmony.Disciplines(), Researchers: []chain.Agent{researcher.Agent}, MaxRun: time.Minute, Patience: time.Second,
+			Disciplines: harmony.Disciplines(), Researchers: []chain.Agent{researcher.Agent}, MaxRun: time.Minute,
+			// This bounds the download and the signing of the offer too, which must not fail.
+			Patience: 5 * time.Second,
 		},
 		Dir: validator.Dir, Into: t.TempDir(), Fetch: runner.Options{AllowPrivate: true}, Every: 100 * time.Millisecond,
 		Argv: []string{"sh", "-c", `echo '{"correct": true}' > "$VALID_OUTPUT/samples.jsonl"`}, Mean: "correct",

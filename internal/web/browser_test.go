@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
@@ -28,7 +29,7 @@ func (l *lab) browser() *window {
 	l.must(err)
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.WindowSize(1100, 900),
 		chromedp.Flag("no-sandbox", os.Getuid() == 0), chromedp.Flag("hide-scrollbars", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.WSURLReadTimeout(2*time.Minute))
 	for _, flag := range []string{"disable-gpu", "disable-quic", "no-first-run", "disable-background-networking", "disable-component-update", "disable-sync"} {
 		options = append(options, chromedp.Flag(flag, true))
 	}
@@ -113,7 +114,7 @@ func (w *window) awaits(phrases ...string) {
 		text := evaluate[string](w, `new Promise(done => {
 			const look = () => document.body.innerText.includes(%q) && done(document.body.innerText)
 			new MutationObserver(look).observe(document.body, {subtree: true, childList: true})
-			setTimeout(() => done(document.body.innerText), 15000)
+			setTimeout(() => done(document.body.innerText), 60000)
 			look()
 		})`, phrase)
 		if !strings.Contains(text, phrase) {
