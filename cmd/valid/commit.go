@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"os"
 	"strings"
 	"unicode/utf8"
 
@@ -35,7 +36,9 @@ Other users of a machine can read a command line while it runs. There, give
 		Args:    cobra.ExactArgs(1),
 	}, func(ctx context.Context, args []string) error {
 		if f.given.Outcome == "-" {
-			f.given.Outcome = readLine()
+			if f.given.Outcome = readLine(ctx, os.Stdin); ctx.Err() != nil {
+				return errors.New("interrupted; nothing was sealed")
+			}
 		}
 		verdict, err := f.read(ctx)
 		if err != nil {

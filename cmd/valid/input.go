@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"context"
 	"io"
 	"os"
 	"strings"
@@ -19,7 +20,17 @@ func readText(path string, limit int64) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(nodedir.Text(file), limit))
 }
 
-func readLine() string {
-	line, _ := bufio.NewReader(nodedir.Text(io.LimitReader(os.Stdin, 256))).ReadString('\n')
-	return strings.TrimSpace(line)
+// readLine returns a short answer, or none if ctx ends first.
+func readLine(ctx context.Context, input io.Reader) string {
+	answer := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(nodedir.Text(io.LimitReader(input, 256))).ReadString('\n')
+		answer <- strings.TrimSpace(line)
+	}()
+	select {
+	case line := <-answer:
+		return line
+	case <-ctx.Done():
+		return ""
+	}
 }

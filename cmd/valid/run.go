@@ -151,14 +151,8 @@ func (c *cli) confirm(ctx context.Context, yes bool, finding runner.Finding, out
 		return nil
 	}
 	c.note("%s\nSeal the verdict %s? It cannot be changed. [y/N]", finding.Summary, outcome)
-	answer := make(chan string, 1)
-	go func() { answer <- readLine() }()
-	select {
-	case line := <-answer:
-		if line = strings.ToLower(line); line == "y" || line == "yes" {
-			return nil
-		}
-	case <-ctx.Done():
+	if answer := strings.ToLower(readLine(ctx, os.Stdin)); answer == "y" || answer == "yes" {
+		return nil
 	}
 	return fmt.Errorf("nothing was sealed, as it was not confirmed; --yes seals without asking")
 }

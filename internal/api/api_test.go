@@ -1,6 +1,7 @@
 package api_test
 
 import (
+	"context"
 	"errors"
 	"maps"
 	"net/http"
@@ -111,6 +112,22 @@ func TestARefusalNamesEachFieldAtFault(t *testing.T) {
 		}
 	}
 	if _, err := n.Requests(t.Context(), "", "nonsense"); blamed(err) != "query.cursor" {
+		t.Errorf("got %v", err)
+	}
+}
+
+type transportFunc func(*http.Request) (*http.Response, error)
+
+func (f transportFunc) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
+
+func TestACancelledCallIsNotSent(t *testing.T) {
+	client := &api.Client{URL: "http://node.invalid", HTTP: &http.Client{Transport: transportFunc(func(r *http.Request) (*http.Response, error) {
+		t.Errorf("%s was sent", r.URL.Path)
+		return nil, errors.ErrUnsupported
+	})}}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := client.Commit(ctx, api.Commit{}); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }

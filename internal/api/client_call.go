@@ -25,6 +25,10 @@ func call[T any](ctx context.Context, c *Client, path string, query url.Values, 
 
 // do posts body if there is one, and otherwise gets.
 func (c *Client) do(ctx context.Context, path string, query url.Values, body any) (answer []byte, err error) {
+	// What follows hears of a cancellation too late to hold back a call that signs.
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return nil, ctx.Err()
+	}
 	// The node is given the deadline, and a moment more to say what it was
 	// still waiting for.
 	wait := maxWait
