@@ -41,15 +41,19 @@ Headers go to the host in the request's URL, so see that you trust it first:
   valid fetch bafkrei… --from ~/Downloads/deposit.zip`,
 		Args: cobra.ExactArgs(1),
 	}, func(ctx context.Context, args []string) error {
+		opts, err := flags.read()
+		if err != nil {
+			return err
+		}
 		var view node.RoundView
-		err := c.withRequest(func(ctx context.Context, client *api.Client, request chain.CID) (err error) {
+		err = c.withRequest(func(ctx context.Context, client *api.Client, request chain.CID) (err error) {
 			view, err = client.Round(ctx, request)
 			return err
 		})(ctx, args)
 		if err != nil {
 			return err
 		}
-		deposit, err := c.fetch(ctx, &flags, view.Request, &view.Terms)
+		deposit, err := c.fetch(ctx, opts, view.Request, &view.Terms)
 		if err != nil {
 			return err
 		}
@@ -90,17 +94,18 @@ func (f *fetchFlags) addLimits(cmd *cobra.Command, maxDownload, maxUnpacked node
 	flags.IntVar(&opts.MaxEntries, "max-entries", runner.DefaultMaxEntries, "the most files, folders and links to unpack")
 }
 
+// read fails on a mistyped flag, so that no seat need be taken to find it.
+func (f *fetchFlags) read() (opts runner.Options, err error) {
+	if opts = f.options; opts.MaxEntries < 1 {
+		return opts, fault.Invalid.Errorf("--max-entries must be at least 1")
+	}
+	opts.Header, err = f.header()
+	return opts, err
+}
+
 // fetch puts a request's checked deposit on disk. That can take hours, so ctx
 // should not be a bounded one.
-func (c *cli) fetch(ctx context.Context, flags *fetchFlags, request chain.CID, terms *harmony.Request) (runner.Deposit, error) {
-	opts := flags.options
-	if opts.MaxEntries < 1 {
-		return runner.Deposit{}, fault.Invalid.Errorf("--max-entries must be at least 1")
-	}
-	var err error
-	if opts.Header, err = flags.header(); err != nil {
-		return runner.Deposit{}, err
-	}
+func (c *cli) fetch(ctx context.Context, opts runner.Options, request chain.CID, terms *harmony.Request) (runner.Deposit, error) {
 	opts.URL, opts.Hash, opts.Into = terms.URL, terms.DataHash, cmp.Or(opts.Into, request.String())
 	opts.Stall, opts.LockWait = time.Duration(c.timeout), time.Duration(c.timeout)
 

@@ -70,11 +70,15 @@ func (c *cli) reproduce(ctx context.Context, f *runFlags, request string, argv [
 	if err != nil {
 		return err
 	}
+	fetchOptions, err := f.fetch.read()
+	if err != nil {
+		return err
+	}
 	seat, err := c.takeSeatToRun(ctx, request, verdict)
 	if err != nil {
 		return err
 	}
-	deposit, err := c.fetch(ctx, &f.fetch, seat.Request, &seat.Terms)
+	deposit, err := c.fetch(ctx, fetchOptions, seat.Request, &seat.Terms)
 	if err != nil {
 		return err
 	}

@@ -48,7 +48,7 @@ key. Run it in a container.`,
 		},
 	}, func(ctx context.Context, args []string) error {
 		var err error
-		if w.ModelFile != "" {
+		if w.Fetch, err = fetch.read(); err == nil && w.ModelFile != "" {
 			var hash string
 			if hash, err = hashFlag(ctx, "--model", w.ModelFile, ""); err == nil {
 				w.ModelHash, err = chain.ParseHash(hash)
@@ -57,7 +57,7 @@ key. Run it in a container.`,
 		if err != nil {
 			return err
 		}
-		w.Dir, w.Argv, w.Fetch = c.dir(), args, fetch.options
+		w.Dir, w.Argv = c.dir(), args
 		w.Every, w.MaxRun, w.Patience = time.Duration(every), time.Duration(maxRun), c.patience()
 		w.Log = slog.New(slog.NewTextHandler(c.stderr, nil))
 		tally, err := w.Run(ctx)
