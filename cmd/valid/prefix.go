@@ -56,7 +56,7 @@ func (c *cli) withTarget(accept func(node.Candidate) error, do roundAction) acti
 	}
 }
 
-// expandTarget makes a prefix given to verify into a CID. Only the auditor's own
+// expandTarget makes a prefix given to verify or link into a CID. Only the auditor's own
 // node is asked, since another could choose what the prefix means.
 func (c *cli) expandTarget(ctx context.Context, target string, peers []string) (string, error) {
 	_, notPrefix := chain.ParsePrefix(target)

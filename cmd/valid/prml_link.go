@@ -53,7 +53,11 @@ peer resolves. --url, or a TARGET on a public server, makes it a URL.`,
 		}
 		ctx, cancel := c.bounded(ctx)
 		defer cancel()
-		report, err := c.gather(ctx, args[1], peers)
+		target, err := c.expandTarget(ctx, args[1], peers)
+		if err != nil {
+			return err
+		}
+		report, err := c.gather(ctx, target, peers)
 		if err != nil {
 			return err
 		}
