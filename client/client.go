@@ -13,8 +13,6 @@
 package client
 
 import (
-	"cmp"
-	"os"
 	"strings"
 
 	"example.org/valid/internal/api"
@@ -34,7 +32,7 @@ var (
 // Open returns a client of the daemon that serves dir now. An empty dir is the
 // command's default: $VALID_DIR, or valid in the user's data directory.
 func Open(dir string) (*Client, error) {
-	return api.Open(cmp.Or(nodedir.Dir(dir), nodedir.Dir(os.Getenv("VALID_DIR")), nodedir.Default()))
+	return api.Open(nodedir.Dir(dir).OrDefault())
 }
 
 // New returns a client of the API or gateway at a URL. Reading needs no token.

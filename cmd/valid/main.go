@@ -167,9 +167,7 @@ func (c *cli) withNode(do func(ctx context.Context, client *api.Client, args []s
 	}
 }
 
-func (c *cli) dir() nodedir.Dir {
-	return cmp.Or(nodedir.Dir(c.dirFlag), nodedir.Dir(os.Getenv("VALID_DIR")), nodedir.Default())
-}
+func (c *cli) dir() nodedir.Dir { return nodedir.Dir(c.dirFlag).OrDefault() }
 
 func (c *cli) bounded(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(ctx, c.patience())

@@ -56,7 +56,7 @@ func (c *cli) printID(identity node.Identity) error {
 	answer := struct {
 		node.Identity
 		Join string `json:"join,omitempty"`
-	}{identity, joinCommand(identity)}
+	}{identity, commandToJoin(identity)}
 	return c.result(answer, func(p *page) {
 		printIdentity(p, identity)
 		if answer.Join != "" {
@@ -65,8 +65,8 @@ func (c *cli) printID(identity node.Identity) error {
 	})
 }
 
-// joinCommand spells the network out, since a node never takes one from a peer.
-func joinCommand(identity node.Identity) string {
+// commandToJoin spells the network out, since a node never takes one from a peer.
+func commandToJoin(identity node.Identity) string {
 	if len(identity.Addrs) == 0 {
 		return ""
 	}

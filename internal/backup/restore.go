@@ -86,7 +86,7 @@ func unpack(ctx context.Context, archive io.Reader, size int64, staging nodedir.
 	if limited.N == 0 {
 		return fault.Tampered.Errorf("it unpacks to more than its own size, which no backup does: use another copy")
 	}
-	if _, isDisks := errors.AsType[*fs.PathError](err); isDisks {
+	if _, isDisk := errors.AsType[*fs.PathError](err); isDisk {
 		return fmt.Errorf("%w: check that the disk has room, or choose a --dir on another", err)
 	}
 	return cmp.Or(ctx.Err(), damaged(err))

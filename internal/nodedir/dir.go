@@ -3,6 +3,7 @@
 package nodedir
 
 import (
+	"cmp"
 	"crypto/ed25519"
 	"crypto/rand"
 	"crypto/x509"
@@ -31,8 +32,10 @@ const (
 // A Dir is the path of a node's directory.
 type Dir string
 
-// Default returns the directory in the user's data directory.
-func Default() Dir { return Dir(filepath.Join(xdg.DataHome, "valid")) }
+// OrDefault returns d or, if that is empty, $VALID_DIR, or else valid in the user's data directory.
+func (d Dir) OrDefault() Dir {
+	return cmp.Or(d, Dir(os.Getenv("VALID_DIR")), Dir(filepath.Join(xdg.DataHome, "valid")))
+}
 
 // Store returns where the database is.
 func (d Dir) Store() string { return d.path(StoreDir) }
