@@ -61,22 +61,23 @@ var lastKey atomic.Pointer[parsedKey]
 
 type parsedKey struct {
 	encoded string
-	point   kyber.Point
+	point   g2
 }
 
-// parseKey gives a point of the caller's own, since pairing modifies it.
-func parseKey(publicKey []byte) (kyber.Point, error) {
+func parseKey(publicKey []byte) (g2, error) {
 	if last := lastKey.Load(); last != nil && last.encoded == string(publicKey) {
-		return last.point.Clone(), nil
+		return last.point, nil
 	}
-	key := suite.G2().Point()
+	var key g2
 	// Anyone could sign for the point at infinity.
-	if err := key.UnmarshalBinary(publicKey); err != nil || key.Equal(suite.G2().Point().Null()) {
-		return nil, errors.New("the beacon's public key is not a point of BLS12-381's G2")
+	if _, err := key.at.SetBytes(publicKey); err != nil || len(publicKey) != PublicKeySize || key.at.IsInfinity() {
+		return key, errNoKey
 	}
-	lastKey.Store(&parsedKey{string(publicKey), key.Clone()})
+	lastKey.Store(&parsedKey{string(publicKey), key})
 	return key, nil
 }
+
+var errNoKey = errors.New("the beacon's public key is not a point of BLS12-381's G2")
 
 // CheckKey reports whether secrets can be locked to a beacon with this key.
 func CheckKey(publicKey []byte) error {
@@ -86,9 +87,9 @@ func CheckKey(publicKey []byte) error {
 
 // Verify checks the beacon's signature of a round.
 func Verify(publicKey []byte, round uint64, signature []byte) error {
-	key, err := parseKey(publicKey)
-	if err != nil {
-		return err
+	key := suite.G2().Point()
+	if CheckKey(publicKey) != nil || key.UnmarshalBinary(publicKey) != nil {
+		return errNoKey
 	}
 	if len(signature) != SignatureSize || bdn.NewSchemeOnG1(suite).Verify(key, identity(round), signature) != nil {
 		return fmt.Errorf("it is not the beacon's signature of its round %d", round)
@@ -107,7 +108,7 @@ func Lock(publicKey []byte, round uint64, secret []byte) ([]byte, error) {
 	}
 	var key [keySize]byte
 	rand.Read(key[:])
-	wrapped, err := ibe.EncryptCCAonG2(lazySuite{suite}, beacon, identity(round), key[:])
+	wrapped, err := ibe.EncryptCCAonG2(lockSuite{suite}, beacon, identity(round), key[:])
 	if err != nil {
 		return nil, err
 	}

@@ -1,24 +1,78 @@
 package escrow
 
 import (
+	"io"
+
+	curve "github.com/consensys/gnark-crypto/ecc/bls12-381"
 	"github.com/drand/kyber"
+	bls12381 "github.com/drand/kyber-bls12381"
+	"github.com/drand/kyber/group/mod"
 	"github.com/drand/kyber/pairing"
 )
 
-// A lazySuite makes kyber's encryption a third cheaper, with the same result.
-// That computes e(Q, P)^r, which by bilinearity is e(rQ, P), and multiplying on
-// G1 costs a tenth of raising to a power in GT.
-type lazySuite struct{ pairing.Suite }
+// A lockSuite gives kyber's encryption the same results as drand's suite, which
+// does the opening, in less time. Its arithmetic is gnark-crypto's. And where
+// kyber asks for e(Q, P)^r it works out e(rQ, P), which is equal by bilinearity,
+// and spares a power in GT.
+//
+// Its points have only the methods that encryption calls.
+type lockSuite struct{ pairing.Suite }
 
-// A lazyPairing is e(q, p), not yet worked out. Encryption only calls its Mul.
-type lazyPairing struct {
-	kyber.Point
-	q, p kyber.Point
+func (s lockSuite) G1() kyber.Group { return group{s.Suite.G1(), g1{}} }
+func (s lockSuite) G2() kyber.Group { return group{s.Suite.G2(), g2{}} }
+
+func (lockSuite) Pair(q, p kyber.Point) kyber.Point { return gt{q: q.(g1).at, p: p.(g2).at} }
+
+type group struct {
+	kyber.Group
+	point kyber.Point
 }
 
-func (lazySuite) Pair(q, p kyber.Point) kyber.Point { return lazyPairing{q: q, p: p} }
+func (g group) Point() kyber.Point { return g.point }
 
-func (lazyPairing) Mul(r kyber.Scalar, base kyber.Point) kyber.Point {
-	e := base.(lazyPairing)
-	return suite.Pair(suite.G1().Point().Mul(r, e.q), e.p)
+type g1 struct {
+	kyber.Point
+	at curve.G1Affine
+}
+
+func (g1) Hash(identity []byte) kyber.Point {
+	at, _ := curve.HashToG1(identity, bls12381.DefaultDomainG1()) // fails only for a longer domain
+	return g1{at: at}
+}
+
+type g2 struct {
+	kyber.Point
+	at curve.G2Affine
+}
+
+// Mul is only asked for multiples of the generator.
+func (p g2) Mul(r kyber.Scalar, _ kyber.Point) kyber.Point {
+	p.at.ScalarMultiplicationBase(&r.(*mod.Int).V)
+	return p
+}
+
+func (p g2) MarshalBinary() ([]byte, error) {
+	compressed := p.at.Bytes()
+	return compressed[:], nil
+}
+
+// A gt is e(q, p), which is worked out when it is written.
+type gt struct {
+	kyber.Point
+	q curve.G1Affine
+	p curve.G2Affine
+}
+
+func (gt) Mul(r kyber.Scalar, base kyber.Point) kyber.Point {
+	e := base.(gt)
+	e.q.ScalarMultiplication(&e.q, &r.(*mod.Int).V)
+	return e
+}
+
+func (e gt) MarshalTo(w io.Writer) (int, error) {
+	paired, err := curve.Pair([]curve.G1Affine{e.q}, []curve.G2Affine{e.p})
+	if err != nil {
+		return 0, err
+	}
+	return w.Write(paired.Marshal())
 }
