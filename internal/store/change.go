@@ -84,7 +84,7 @@ func (s *Store) Apply(c Change) ([]dht.Outgoing, error) {
 		s.sizes.Add(author, size+grown)
 	}
 	w.set(key(ticketKey), slices.Concat(number(s.ticket), number(s.size)))
-	s.applied++
+	s.applied.Add(1)
 	return outgoing, errors.Join(w.err, s.write(func() error { return w.batch.Commit(pebble.NoSync) }))
 }
 

@@ -7,7 +7,9 @@ package store
 
 import (
 	"errors"
+	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/hashicorp/golang-lru/v2/simplelru"
@@ -29,8 +31,10 @@ type Store struct {
 	size   uint64
 	// sizes has what the authors seen lately take.
 	sizes *simplelru.LRU[chain.Agent, uint64]
-	// applied counts changes, and synced how many of them are durable.
-	applied, synced uint64
+
+	// applied counts changes from before they can be read, and synced how many are durable.
+	applied, synced atomic.Uint64
+	syncing         sync.Mutex
 }
 
 // IsEmpty reports whether nothing was ever filed in the store.
@@ -61,19 +65,25 @@ func (s *Store) release(batch *pebble.Batch) {
 
 // Sync returns once every change applied before the call is on disk.
 func (s *Store) Sync() error {
-	s.mu.Lock()
-	applied, synced := s.applied, s.synced
-	s.mu.Unlock()
-	if synced >= applied {
+	needed := s.applied.Load()
+	if s.synced.Load() >= needed {
 		return s.Failure()
 	}
+	s.syncing.Lock()
+	defer s.syncing.Unlock()
+	if s.synced.Load() >= needed {
+		return s.Failure()
+	}
+	// On a busy node, work that is ready now may share the fsync. On an idle one this takes no time.
+	runtime.Gosched()
+	s.mu.Lock()
+	covered := s.applied.Load()
+	s.mu.Unlock()
 	// The log is sequential, so syncing an empty record syncs all before it.
 	if err := s.write(func() error { return s.db.LogData(nil, pebble.Sync) }); err != nil {
 		return err
 	}
-	s.mu.Lock()
-	s.synced = max(s.synced, applied)
-	s.mu.Unlock()
+	s.synced.Store(covered)
 	return nil
 }
 

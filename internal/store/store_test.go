@@ -90,8 +90,8 @@ func TestOrderOfRankAndOfArrivalSurviveARestart(t *testing.T) {
 		t.Errorf("arrivals %q, latest below 3 %v, ranks %v", got, latest, ranks)
 	}
 
-	applied := s.applied
-	if apply(t, s, value("a", 1)); s.applied != applied {
+	applied := s.applied.Load()
+	if apply(t, s, value("a", 1)); s.applied.Load() != applied {
 		t.Error("a repeat costs a write")
 	}
 }
