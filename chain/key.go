@@ -3,6 +3,7 @@ package chain
 import (
 	"crypto/rand"
 	"slices"
+	"sync"
 
 	"github.com/oasisprotocol/curve25519-voi/primitives/ed25519"
 	"github.com/oasisprotocol/curve25519-voi/primitives/ed25519/extra/cache"
@@ -50,5 +51,10 @@ func (k Key) sign(body []byte) []byte {
 }
 
 func (a Agent) signed(body, signature []byte) bool {
-	return verifier.VerifyWithOptions(a[:], append([]byte(signingDomain), body...), signature, signatureRule)
+	message := messages.Get().(*[]byte)
+	defer messages.Put(message)
+	*message = append(append((*message)[:0], signingDomain...), body...)
+	return verifier.VerifyWithOptions(a[:], *message, signature, signatureRule)
 }
+
+var messages = sync.Pool{New: func() any { return new([]byte) }}

@@ -2,6 +2,7 @@ package dht
 
 import (
 	"errors"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -16,6 +17,9 @@ const (
 	// soon is for a round's holders and watchers, and later for the other copies.
 	soon  = 20 * time.Millisecond
 	later = 250 * time.Millisecond
+	// A node with much to send lets copies wait longer, so that they go in fewer batches.
+	laterPerQueue = 50 * time.Millisecond
+	maxLater      = 3 * time.Second
 )
 
 const (
@@ -57,7 +61,9 @@ type queue struct {
 	// due is when the first of them must leave, and sent when the last batch did.
 	due, sent time.Time
 	inFlight  int
-	timer     *time.Timer
+	// loading says that a batch is about to take them.
+	loading bool
+	timer   *time.Timer
 }
 
 type couriers struct {
@@ -91,6 +97,9 @@ func (d *DHT) send(to peer.ID, wait time.Duration, parcels ...parcel) {
 	for _, p := range parcels {
 		q.size += len(p.Data)
 	}
+	if wait == later {
+		wait = min(max(later, time.Duration(len(c.queues))*laterPerQueue), maxLater)
+	}
 	due := time.Now().Add(wait)
 	sooner := len(q.parcels) == 0 || due.Before(q.due)
 	if q.parcels = append(q.parcels, parcels...); sooner {
@@ -109,7 +118,7 @@ func (d *DHT) schedule(q *queue) {
 			delete(c.queues, q.route)
 		}
 		return
-	case q.inFlight == maxUrgentInFlight, q.inFlight > 0 && !q.urgent:
+	case q.loading, q.inFlight == maxUrgentInFlight, q.inFlight > 0 && !q.urgent:
 		return
 	case q.inFlight > 0:
 		at = q.sent.Add(overtake)
@@ -131,28 +140,37 @@ func (d *DHT) schedule(q *queue) {
 }
 
 func (d *DHT) dispatch(q *queue) {
-	parcels := q.parcels
-	q.parcels, q.size, q.sent = nil, 0, time.Now()
+	q.loading = true
 	q.inFlight++
 	if q.timer != nil {
 		q.timer.Stop()
 	}
-	carry := func(deliver func(peer.ID, []Item) []error) {
-		items := make([]Item, len(parcels))
-		for i, p := range parcels {
-			items[i] = p.Item
-		}
-		for i, err := range deliver(q.to, items) {
-			parcels[i].finish(err)
-		}
-		d.couriers.mu.Lock()
-		defer d.couriers.mu.Unlock()
-		q.inFlight--
-		d.schedule(q)
+	if !d.spawn(func() { d.carry(q, d.deliver) }) {
+		go d.carry(q, func(_ peer.ID, items []Item) []error { return slices.Repeat([]error{d.ctx.Err()}, len(items)) })
 	}
-	if !d.spawn(func() { carry(d.deliver) }) {
-		go carry(func(_ peer.ID, items []Item) []error { return slices.Repeat([]error{d.ctx.Err()}, len(items)) })
+}
+
+// carry takes what is waiting in q to its peer.
+func (d *DHT) carry(q *queue, deliver func(peer.ID, []Item) []error) {
+	// On a busy node, work that is ready now may add to the batch. On an idle one this takes no time.
+	runtime.Gosched()
+	d.couriers.mu.Lock()
+	parcels := q.parcels
+	q.parcels, q.size, q.sent = nil, 0, time.Now()
+	q.loading = false
+	d.couriers.mu.Unlock()
+
+	items := make([]Item, len(parcels))
+	for i, p := range parcels {
+		items[i] = p.Item
 	}
+	for i, err := range deliver(q.to, items) {
+		parcels[i].finish(err)
+	}
+	d.couriers.mu.Lock()
+	defer d.couriers.mu.Unlock()
+	q.inFlight--
+	d.schedule(q)
 }
 
 // hurry ends all waiting, until the function that it returns is called.

@@ -33,27 +33,23 @@ func (d *DHT) deliver(p peer.ID, items []Item) []error {
 			}
 			break
 		}
-		receipts = receipts[len(batch)-len(pending):]
-		var support support
 		var again []int
-		for n, i := range pending {
-			if errs[i] = nil; receipts[n].Refused == "" {
-				continue
+		var wants []Receipt
+		for n, receipt := range receipts[len(batch)-len(pending):] {
+			i := pending[n]
+			if errs[i] = nil; receipt.Refused != "" {
+				errs[i] = p2p.Refusal(receipt.Refused)
 			}
-			errs[i] = p2p.Refusal(receipts[n].Refused)
-			if support.covered == nil {
-				support.covered = map[chain.CID]bool{}
-				for _, i := range pending[n:] {
-					support.covered[chain.Sum(items[i].Data)] = true
-				}
-			}
-			if attempt < 2 && d.addSupport(&support, receipts[n], attempt > 0) {
-				again = append(again, i)
+			if errs[i] != nil && attempt < 2 && (len(receipt.Missing) > 0 || !receipt.Needs.IsZero()) {
+				again, wants = append(again, i), append(wants, receipt)
 			}
 		}
-		batch, pending = support.items, again
+		batch, pending = nil, again
 		for _, i := range pending {
 			batch = append(batch, items[i])
+		}
+		if len(batch) > 0 {
+			batch = append(d.supportFor(batch, wants, attempt > 0), batch...)
 		}
 	}
 	return errs
@@ -91,10 +87,20 @@ type support struct {
 	bases   []chain.Hash
 }
 
-// addSupport adds what a receipt asks for, and reports whether it asks for any.
-// What is missing may refer to more, so a little of the basis goes with it, or
-// with whole all of it.
-func (d *DHT) addSupport(s *support, r Receipt, whole bool) bool {
+func (d *DHT) supportFor(refused []Item, receipts []Receipt, whole bool) []Item {
+	s := support{covered: map[chain.CID]bool{}}
+	for _, item := range refused {
+		s.covered[chain.Sum(item.Data)] = true
+	}
+	for _, receipt := range receipts {
+		d.addSupport(&s, receipt, whole)
+	}
+	return s.items
+}
+
+// addSupport adds what a receipt asks for. What is missing may refer to more, so
+// a little of the basis goes with it, or with whole all of it.
+func (d *DHT) addSupport(s *support, r Receipt, whole bool) {
 	var bases []chain.Hash
 	if !r.Needs.IsZero() {
 		bases = []chain.Hash{r.Needs}
@@ -116,7 +122,7 @@ func (d *DHT) addSupport(s *support, r Receipt, whole bool) bool {
 		}
 	}
 	if r.Needs.IsZero() || slices.Contains(s.bases, r.Needs) {
-		return len(r.Missing) > 0 || !r.Needs.IsZero()
+		return
 	}
 	s.bases = append(s.bases, r.Needs)
 	for _, c := range r.Has {
@@ -127,5 +133,4 @@ func (d *DHT) addSupport(s *support, r Receipt, whole bool) bool {
 	_ = d.ledger.Scan(r.Needs, Position{}, func(at Position) bool {
 		return add(at.CID) && (whole || len(r.Missing) == 0 || len(s.items) < enough)
 	})
-	return true
 }

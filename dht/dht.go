@@ -34,6 +34,8 @@ import (
 const (
 	// K is how many peers hold each value and each basis.
 	K = 8
+	// Few is how many of them, the nearest, are on the path of a step that somebody waits on.
+	Few = 3
 
 	callTimeout = 10 * time.Second
 )
@@ -42,7 +44,7 @@ const (
 // on disk, since it goes to other peers.
 type Ledger interface {
 	// Hold validates items, stores the valid ones, and returns a receipt for
-	// each once they are on disk.
+	// each once they are on disk. It must copy any of their bytes that it keeps.
 	Hold(from peer.ID, items []Item) ([]Receipt, error)
 	// Get returns a value, or nil if it is not held.
 	Get(c chain.CID) ([]byte, error)

@@ -112,7 +112,7 @@ func TestAWatcherIsPushedToAndRepairsItsHolders(t *testing.T) {
 	must(t, watch.Sync(ctx, 0, dht.Hasty))
 	must(t, holder.Ledger.Await(ctx, chain.Sum([]byte("only the watcher has this"))))
 
-	holder.Forward(basis, [][]byte{[]byte("news")}, "")
+	holder.Forward(basis, []dht.Item{{Data: []byte("news")}})
 	must(t, watcher.Ledger.Await(ctx, chain.Sum([]byte("news"))))
 
 	select {

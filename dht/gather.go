@@ -37,15 +37,15 @@ func gather[P any](ctx context.Context, d *DHT, peers []P, patience Patience, as
 			results <- d.ctx.Err()
 		}
 	}
-	return await(ctx, results, len(peers), patience)
+	return await(ctx, results, len(peers), len(peers), patience)
 }
 
-// await is gather for n calls that are under way.
-func await(ctx context.Context, results <-chan error, n int, patience Patience) (succeeded int, failure error) {
+// await is gather for n calls that are under way, of which enough need succeed.
+func await(ctx context.Context, results <-chan error, n, enough int, patience Patience) (succeeded int, failure error) {
 	earliest := time.Now().Add(time.Duration(patience))
 	failure = ErrNoPeers
 	var giveUp <-chan time.Time
-	for pending := n; pending > 0; pending-- {
+	for pending := n; pending > 0 && succeeded < enough; pending-- {
 		select {
 		case err := <-results:
 			if err == nil {

@@ -32,7 +32,7 @@ func TestHowLongAReadWaits(t *testing.T) {
 				defer time.AfterFunc(after, func() { results <- err }).Stop()
 			}
 			started := time.Now()
-			if got, err := await(t.Context(), results, len(c.answers), c.patience); got != c.want || err != nil || time.Since(started) != c.took {
+			if got, err := await(t.Context(), results, len(c.answers), len(c.answers), c.patience); got != c.want || err != nil || time.Since(started) != c.took {
 				t.Errorf("%s: %d answers in %s, %v", name, got, time.Since(started), err)
 			}
 		})

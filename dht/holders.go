@@ -2,7 +2,6 @@ package dht
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	kbucket "github.com/libp2p/go-libp2p-kbucket"
@@ -71,5 +70,5 @@ func (d *DHT) formerHolders(key string, holders []peer.ID) []peer.ID {
 	if len(holders) < K {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(d.lookUp(key)), func(p peer.ID) bool { return slices.Contains(holders, p) })
+	return without(d.lookUp(key), holders...)
 }

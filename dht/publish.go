@@ -2,6 +2,7 @@ package dht
 
 import (
 	"context"
+	"math"
 	"slices"
 	"time"
 
@@ -10,14 +11,6 @@ import (
 	"example.org/valid/chain"
 )
 
-// An Outgoing is a value that this node must place with the holders of its CID
-// and of each of its bases.
-type Outgoing struct {
-	// Ticket is the value's place in the outbox, or zero if it is not in it.
-	Ticket uint64
-	Item
-}
-
 // A Push is values that are new under a basis.
 type Push struct {
 	Basis  chain.Hash
@@ -25,7 +18,8 @@ type Push struct {
 	// Audience are the peers whose next step waits on them.
 	Audience []peer.ID
 	// Along are values that those refer to, and that the audience may lack.
-	Along [][]byte
+	// Recent are those that the holders may: their authors are still sending them.
+	Along, Recent [][]byte
 	// Watch, if set, is registered by the push, which spares it a Sync.
 	Watch *Watch
 }
@@ -38,89 +32,142 @@ type Publication struct {
 }
 
 // Acks waits for the push, and returns how many peers have it on disk and, if
-// none has, why. It may be called once.
-func (p *Publication) Acks(ctx context.Context) (int, error) {
+// none has, why. It or FirstAcks may be called once.
+func (p *Publication) Acks(ctx context.Context) (int, error) { return p.await(ctx, math.MaxInt) }
+
+// FirstAcks is Acks, but that it stops counting at Few.
+func (p *Publication) FirstAcks(ctx context.Context) (int, error) { return p.await(ctx, Few) }
+
+func (p *Publication) await(ctx context.Context, enough int) (int, error) {
 	select {
 	case <-p.started:
-		return await(ctx, p.results, p.peers, Hasty)
+		return await(ctx, p.results, p.peers, enough, Hasty)
 	case <-ctx.Done():
 		return 0, ctx.Err()
 	}
 }
 
 // Publish pushes values at once, as one batch, to those of the audience who are
-// connected. The basis's holders and watchers get them soon after, or at once if
-// they are the only way to the audience. The other copies follow. It does not
-// block. A value leaves the outbox once all its copies are placed.
+// connected. The basis's holders and watchers get them next; the nearest Few
+// holders at once, if they are the only way to the audience. The other copies
+// follow. It does not block. A value leaves the outbox once all are placed.
 func (d *DHT) Publish(push Push) *Publication {
-	pub := &Publication{started: make(chan struct{})}
+	push.Audience = without(push.Audience, d.host.ID())
+	p := &pusher{Push: push, dht: d, direct: d.connected(push.Audience), pub: &Publication{started: make(chan struct{})}}
 	placements := d.outbox.begin(push.Values)
-	if !d.spawn(func() { d.publish(push, placements, pub) }) {
-		close(pub.started) // with no peers to wait for
+	if !d.spawn(func() { p.run(placements) }) {
+		close(p.pub.started) // with no peers to wait for
 	}
-	return pub
+	return p.pub
 }
 
-func (d *DHT) publish(push Push, placements []*placement, pub *Publication) {
-	push.Audience = slices.DeleteFunc(slices.Clone(push.Audience), func(p peer.ID) bool { return p == d.host.ID() })
-	direct, wait := d.connected(push.Audience), soon
-	awaited := len(direct) == 0 || slices.ContainsFunc(push.Audience, func(p peer.ID) bool { return !slices.Contains(direct, p) })
-	if awaited {
-		wait = atOnce
-	}
-	plans := make([]*plan, len(placements))
-	for i, pl := range placements {
-		plans[i] = d.plan(pl, push.Basis)
-	}
-	var watched []peer.ID
-	results := make(chan error, len(direct)+K)
-	sendTo := func(p peer.ID, wait time.Duration, along [][]byte) {
-		parcels := parcelsOf(push.Basis, along)
-		for _, plan := range plans {
-			parcels = append(parcels, plan.parcel(p, push.Basis))
-		}
-		last := &parcels[len(parcels)-1]
-		count := last.done
-		last.Patient = !awaited
-		watching := slices.Contains(watched, p)
-		last.Watch, last.done = watching, func(err error) {
-			if count(err); err != nil && watching {
-				push.Watch.stale.raise()
-			}
-			results <- err
-		}
-		d.send(p, wait, parcels...)
-	}
+// maxAudienceWait is how long a slow member of the audience can keep the holders waiting.
+const maxAudienceWait = 500 * time.Millisecond
 
-	key := basisKey(push.Basis)
+// A pusher carries out one Push.
+type pusher struct {
+	Push
+	dht   *DHT
+	pub   *Publication
+	plans []*plan
+	// direct are those of the audience who are connected, and watched the holders
+	// that Watch is to be registered with.
+	direct, watched []peer.ID
+}
+
+func (p *pusher) run(placements []*placement) {
+	d, key := p.dht, basisKey(p.Basis)
+	for _, pl := range placements {
+		p.plans = append(p.plans, d.plan(pl, p.Basis))
+	}
+	p.pub.results = make(chan error, len(p.direct)+K)
 	holders, sure := d.knownHolders(key)
-	if !sure {
-		// The audience must not wait for a lookup.
-		d.Tell(push.Basis, append(push.Along, dataOf(push.Values)...), direct)
-		holders, direct = d.holders(key), nil
+	if sure {
+		p.assign(holders)
 	}
-	for _, plan := range plans {
-		plan.assign(push.Basis, holders)
+	allDirect := len(p.direct) > 0 && len(without(p.Audience, p.direct...)) == 0
+	answers := make(chan answer, len(p.direct))
+	for _, to := range p.direct {
+		p.send(to, atOnce, p.Along, Item{Patient: allDirect, Told: tagsOf(p.direct)}, answers)
 	}
-	if push.Watch != nil {
-		if watched = push.Watch.moveTo(holders); len(watched) == 0 {
-			push.Watch.stale.raise()
+	if !sure { // the audience has not had to wait for this lookup
+		holders = without(d.holders(key), p.direct...)
+		p.assign(holders)
+	}
+	holders = without(holders, p.direct...)
+	p.pub.peers = len(p.direct) + len(holders)
+	close(p.pub.started)
+
+	var told []byte
+	if allDirect {
+		told = tagsOf(p.takers(answers))
+	}
+	for i, to := range holders {
+		if allDirect || i >= Few {
+			p.send(to, soon, p.Recent, Item{Patient: true, Told: told}, nil)
+		} else {
+			p.send(to, atOnce, p.Recent, Item{}, nil)
 		}
 	}
-	for _, p := range direct {
-		sendTo(p, atOnce, push.Along)
-	}
-	holders = slices.DeleteFunc(holders, func(p peer.ID) bool { return slices.Contains(direct, p) })
-	for _, p := range holders {
-		sendTo(p, wait, nil)
-	}
-	pub.peers, pub.results = len(direct)+len(holders), results
-	close(pub.started)
-
-	d.forward(push.Basis, dataOf(push.Values), slices.Concat(direct, holders))
-	for _, plan := range plans {
+	d.Forward(p.Basis, itemsOf(p.Values), slices.Concat(p.direct, holders)...)
+	for _, plan := range p.plans {
 		plan.finish(later)
 	}
+}
+
+func (p *pusher) assign(holders []peer.ID) {
+	for _, plan := range p.plans {
+		plan.assign(p.Basis, holders)
+	}
+	if p.Watch != nil {
+		if p.watched = p.Watch.moveTo(holders); len(p.watched) == 0 {
+			p.Watch.stale.raise()
+		}
+	}
+}
+
+// send queues the values for one peer, after along. The last one's answer stands
+// for all, and also goes to answers if that is set.
+func (p *pusher) send(to peer.ID, wait time.Duration, along [][]byte, manner Item, answers chan<- answer) {
+	parcels := parcelsOf(p.Basis, along)
+	for _, plan := range p.plans {
+		parcels = append(parcels, plan.parcel(to, p.Basis))
+	}
+	for i := range parcels {
+		parcels[i].Patient, parcels[i].Told = manner.Patient, manner.Told
+	}
+	last, watching := &parcels[len(parcels)-1], slices.Contains(p.watched, to)
+	count := last.done
+	last.Watch, last.done = watching, func(err error) {
+		if count(err); err != nil && watching {
+			p.Watch.stale.raise()
+		}
+		if p.pub.results <- err; answers != nil {
+			answers <- answer{to, err}
+		}
+	}
+	p.dht.send(to, wait, parcels...)
+}
+
+type answer struct {
+	from peer.ID
+	err  error
+}
+
+// takers waits for the audience's answers, and returns those who have the values.
+func (p *pusher) takers(answers <-chan answer) (took []peer.ID) {
+	tooLong := time.After(maxAudienceWait)
+	for range p.direct {
+		select {
+		case a := <-answers:
+			if a.err == nil {
+				took = append(took, a.from)
+			}
+		case <-tooLong:
+			return took
+		}
+	}
+	return took
 }
 
 // Tell pushes values at once to those of peers who are connected, and places
@@ -131,84 +178,6 @@ func (d *DHT) Tell(basis chain.Hash, values [][]byte, peers []peer.ID) {
 	}
 }
 
-// Place sends values to all their holders, starting after a wait that Flush cuts
-// short. It does not block.
-func (d *DHT) Place(values []Outgoing, after time.Duration) {
-	placements := d.outbox.begin(values)
-	d.spawn(func() {
-		d.dawdle(after)
-		for _, pl := range placements {
-			d.plan(pl, ownCID).finish(soon)
-		}
-	})
-}
-
-// ownCID stands for a value's own CID among its bases.
-var ownCID chain.Hash
-
-// A plan says which peers have still to be sent a value, and under which bases.
-// A peer that holds several of them gets it once.
-type plan struct {
-	dht *DHT
-	*placement
-	duties map[peer.ID][]chain.Hash
-	// unknown has the keys whose holders need a lookup.
-	unknown map[chain.Hash]string
-}
-
-// plan covers a value's CID and its bases, but for one that the caller assigns.
-func (d *DHT) plan(pl *placement, except chain.Hash) *plan {
-	p := &plan{d, pl, map[peer.ID][]chain.Hash{}, map[chain.Hash]string{}}
-	add := func(basis chain.Hash, key string) {
-		if holders, sure := d.knownHolders(key); sure {
-			p.assign(basis, holders)
-		} else {
-			p.unknown[basis] = key
-		}
-	}
-	add(ownCID, Key(chain.Sum(pl.Data)))
-	for _, basis := range pl.Bases {
-		if basis != except {
-			add(basis, basisKey(basis))
-		}
-	}
-	return p
-}
-
-func (p *plan) assign(basis chain.Hash, holders []peer.ID) {
-	p.require(basis)
-	for _, holder := range holders {
-		p.duties[holder] = append(p.duties[holder], basis)
-	}
-}
-
-// parcel takes a peer's duties off the plan. Its item names first before the other bases.
-func (p *plan) parcel(to peer.ID, first chain.Hash) parcel {
-	duties := p.duties[to]
-	delete(p.duties, to)
-	item := Item{Data: p.Data, Patient: true}
-	for _, basis := range append([]chain.Hash{first}, duties...) {
-		if basis != ownCID && !slices.Contains(item.Bases, basis) {
-			item.Bases = append(item.Bases, basis)
-		}
-	}
-	if len(duties) == 0 {
-		return parcel{item, func(error) {}}
-	}
-	return parcel{item, p.dht.expect(p.placement, duties...)}
-}
-
-// finish sends the value to every holder that has not had it.
-func (p *plan) finish(wait time.Duration) {
-	for basis, key := range p.unknown {
-		p.assign(basis, p.dht.holders(key))
-	}
-	for holder := range p.duties {
-		p.dht.send(holder, wait, p.parcel(holder, ownCID))
-	}
-	p.dht.settle(p.placement)
-}
-
 func parcelsOf(basis chain.Hash, values [][]byte) []parcel {
 	parcels, bases := make([]parcel, len(values)), []chain.Hash{basis}
 	for i, value := range values {
@@ -217,12 +186,17 @@ func parcelsOf(basis chain.Hash, values [][]byte) []parcel {
 	return parcels
 }
 
-func dataOf(values []Outgoing) [][]byte {
-	data := make([][]byte, len(values))
+func itemsOf(values []Outgoing) []Item {
+	items := make([]Item, len(values))
 	for i, v := range values {
-		data[i] = v.Data
+		items[i].Data = v.Data
 	}
-	return data
+	return items
+}
+
+// without returns a copy of peers that lacks the others.
+func without(peers []peer.ID, others ...peer.ID) []peer.ID {
+	return slices.DeleteFunc(slices.Clone(peers), func(p peer.ID) bool { return slices.Contains(others, p) })
 }
 
 // connected returns those of peers that can be reached without dialling.

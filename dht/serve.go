@@ -50,7 +50,7 @@ func unknownCall(op p2p.Op) error { return fmt.Errorf("unknown call %d", op) }
 
 func (d *DHT) servePublish(ctx context.Context, from peer.ID, body []byte) ([]byte, error) {
 	var call publishCall
-	if err := canon.Unmarshal(body, &call); err != nil {
+	if err := canon.UnmarshalShared(body, &call); err != nil {
 		return nil, err
 	}
 	if len(call.Items) > maxBatchItems {

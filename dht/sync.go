@@ -21,7 +21,6 @@ const (
 )
 
 const (
-	fewHolders     = 3
 	shortListPages = 2
 	// maxTurn is how long one holder's list may keep the others' waiting.
 	maxTurn = 30 * time.Second
@@ -39,9 +38,9 @@ type Query struct {
 	Also []peer.ID
 	// Former adds the peers that may have held the basis before the network grew.
 	Former bool
-	// Few asks only the nearest holders, unless none of them answers. It is for a
-	// step that somebody waits on, and that no promise rests on.
-	Few bool
+	// Nearest, if set, asks only so many holders, unless none of them answers. It
+	// is for a step that somebody waits on, and that no promise rests on.
+	Nearest int
 }
 
 // Sync gives the Ledger what the holders of a basis have under it. It fails
@@ -49,11 +48,11 @@ type Query struct {
 func (d *DHT) Sync(ctx context.Context, q Query) error {
 	key := basisKey(q.Basis)
 	peers := d.holders(key)
-	if q.Few && len(peers) > fewHolders {
-		if d.syncWith(ctx, q, peers[:fewHolders], nil) == nil {
+	if q.Nearest > 0 && len(peers) > q.Nearest {
+		if d.syncWith(ctx, q, peers[:q.Nearest], nil) == nil {
 			return nil
 		}
-		peers = peers[fewHolders:]
+		peers = peers[q.Nearest:]
 	}
 	if q.Former {
 		peers = slices.Concat(peers, d.formerHolders(key, peers))
@@ -119,7 +118,7 @@ func (d *DHT) pull(p peer.ID, call listCall, pageLimit int) (map[chain.CID]bool,
 		}
 		items, known := refused, len(theirs)
 		for _, value := range page.Values {
-			items, theirs[chain.Sum(value)] = append(items, Item{Data: value, Bases: []chain.Hash{call.Basis}}), true
+			items, theirs[chain.Sum(value)] = append(items, Item{Data: value, Bases: []chain.Hash{call.Basis}, Pulled: true}), true
 		}
 		receipts, err := d.ledger.Hold(p, items)
 		if err != nil || page.Next == nil {

@@ -1,6 +1,7 @@
 package dht
 
 import (
+	"bytes"
 	"context"
 	"slices"
 	"sync"
@@ -74,15 +75,38 @@ func (d *DHT) expireWatchers() {
 	}
 }
 
-// Forward pushes values that are new under basis, and on disk, to its watchers,
-// other than the peer that they came from. It does not block.
-func (d *DHT) Forward(basis chain.Hash, values [][]byte, from peer.ID) {
-	d.forward(basis, values, []peer.ID{from})
+// A tag is the end of a peer's ID, which is that of its key.
+const tagSize = 4
+
+func tagOf(p peer.ID) []byte { return []byte(p[max(len(p)-tagSize, 0):]) }
+
+func tagsOf(peers []peer.ID) (tags []byte) {
+	for _, p := range peers {
+		tags = append(tags, tagOf(p)...)
+	}
+	return tags
 }
 
-func (d *DHT) forward(basis chain.Hash, values [][]byte, except []peer.ID) {
-	for _, p := range d.watchers.of(basis) {
-		if !slices.Contains(except, p) && d.isConnected(p) {
+func (item Item) wasTold(p peer.ID) bool {
+	for tag := range slices.Chunk(item.Told, tagSize) {
+		if bytes.Equal(tag, tagOf(p)) {
+			return true
+		}
+	}
+	return false
+}
+
+// Forward pushes items that are new under basis, and on disk, to those of its
+// watchers who have not been told. It does not block.
+func (d *DHT) Forward(basis chain.Hash, items []Item, except ...peer.ID) {
+	for _, p := range without(d.watchers.of(basis), except...) {
+		var values [][]byte
+		for _, item := range items {
+			if !item.wasTold(p) {
+				values = append(values, item.Data)
+			}
+		}
+		if len(values) > 0 && d.isConnected(p) {
 			d.send(p, soon, parcelsOf(basis, values)...)
 		}
 	}
@@ -91,11 +115,18 @@ func (d *DHT) forward(basis chain.Hash, values [][]byte, except []peer.ID) {
 // welcome registers the watches that a batch asks for, and sends each new watcher
 // what was there before.
 func (d *DHT) welcome(ctx context.Context, from peer.ID, items []Item) error {
+	var sent map[chain.CID]bool
 	for _, item := range items {
 		if !item.Watch || len(item.Bases) == 0 || !d.watchers.add(item.Bases[0], from) {
 			continue
 		}
-		size, err := d.supply(from, item.Bases[0], Position{}, nil)
+		if sent == nil {
+			sent = map[chain.CID]bool{}
+			for _, item := range items {
+				sent[chain.Sum(item.Data)] = true
+			}
+		}
+		size, err := d.supply(from, item.Bases[0], Position{}, sent)
 		if err != nil {
 			return err
 		}

@@ -44,6 +44,12 @@ type Item struct {
 	// Patient says that no step waits on the receipt, so the holder may put off
 	// its fsync a little, to share it.
 	Patient bool `msgpack:"patient,omitempty"`
+	// Told has the tags of peers that have the value from the sender, so the
+	// holder need not pass it on to them.
+	Told []byte `msgpack:"told,omitempty"`
+	// Pulled says that this node asked for the value. Nobody is sent the receipt,
+	// so it need not wait for the disk.
+	Pulled bool `msgpack:"-"`
 }
 
 // A Receipt answers an Item. The zero Receipt says that it is on disk.
@@ -112,11 +118,13 @@ func (d *DHT) call(p peer.ID, op p2p.Op, body []byte) ([]byte, error) {
 }
 
 func (d *DHT) callWith(p peer.ID, op p2p.Op, call, reply any) error {
-	body, err := d.call(p, op, canon.Marshal(call))
+	var body []byte
+	var err error
+	canon.Lend(call, func(encoding []byte) { body, err = d.call(p, op, encoding) })
 	if err != nil {
 		return err
 	}
-	if err := canon.Unmarshal(body, reply); err != nil {
+	if err := canon.UnmarshalShared(body, reply); err != nil {
 		return p2p.Refusal(err.Error())
 	}
 	return nil

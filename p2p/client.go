@@ -125,7 +125,7 @@ func (c *Client) run(l *link, p peer.ID, timeout time.Duration) error {
 		if err := h.checkSize(c.maxReply); err != nil {
 			return err
 		}
-		body, err := readBody(in, h.size)
+		body, err := readBody(in, h.size, func(size int) []byte { return make([]byte, size) })
 		if err != nil {
 			return err
 		}

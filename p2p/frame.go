@@ -50,15 +50,12 @@ func (h header) checkSize(limit uint32) error {
 }
 
 // readBody allocates as the bytes arrive, not as the header claims.
-func readBody(r io.Reader, size uint32) ([]byte, error) {
-	if size <= trustedSize {
-		body := make([]byte, size)
-		_, err := io.ReadFull(r, body)
-		return body, err
-	}
-	body, err := io.ReadAll(io.LimitReader(r, int64(size)))
-	if err == nil && len(body) < int(size) {
-		err = io.ErrUnexpectedEOF
+func readBody(r io.Reader, size uint32, allocate func(int) []byte) (body []byte, err error) {
+	for len(body) < int(size) && err == nil {
+		grown := allocate(min(int(size), max(trustedSize, 4*len(body))))
+		_, err = io.ReadFull(r, grown[copy(grown, body):])
+		pool.Put(body)
+		body = grown
 	}
 	return body, err
 }

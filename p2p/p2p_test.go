@@ -160,7 +160,7 @@ func TestEndingAClientFreesAStuckWrite(t *testing.T) {
 func TestAClaimedSizeAllocatesNothing(t *testing.T) {
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	_, err := readBody(strings.NewReader("short"), 16<<20)
+	_, err := readBody(strings.NewReader("short"), 16<<20, func(size int) []byte { return make([]byte, size) })
 	runtime.ReadMemStats(&after)
 	if allocated := after.TotalAlloc - before.TotalAlloc; !errors.Is(err, io.ErrUnexpectedEOF) || allocated > 2<<20 {
 		t.Errorf("got %v, after allocating %d bytes", err, allocated)

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	pool "github.com/libp2p/go-buffer-pool"
 	"github.com/libp2p/go-libp2p/core/host"
 	"github.com/libp2p/go-libp2p/core/network"
 	"github.com/libp2p/go-libp2p/core/peer"
@@ -19,7 +20,8 @@ const maxCallsPerPeer = 16
 // An Op says what a call asks for.
 type Op byte
 
-// A Handler answers a call. The text of its error goes to the caller.
+// A Handler answers a call. The text of its error goes to the caller. The body
+// is reused once the reply has been sent.
 type Handler func(ctx context.Context, from peer.ID, op Op, body []byte) ([]byte, error)
 
 // A Server answers calls on one protocol.
@@ -87,7 +89,7 @@ func (s *Server) serve(stream network.Stream) {
 		if awaited {
 			_ = stream.SetReadDeadline(time.Now().Add(ioTimeout))
 		}
-		body, err := readBody(in, h.size)
+		body, err := readBody(in, h.size, pool.Get)
 		if awaited {
 			_ = stream.SetReadDeadline(time.Time{})
 		}
@@ -97,6 +99,7 @@ func (s *Server) serve(stream network.Stream) {
 		}
 		answering.Go(func() {
 			defer func() { <-c.calls }()
+			defer pool.Put(body)
 			tag, reply := s.answer(from, Op(h.tag), body)
 			if out.write(h.call, tag, reply) != nil {
 				_ = stream.Reset()

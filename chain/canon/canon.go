@@ -30,7 +30,13 @@ var scratch = sync.Pool{New: func() any { return new([]byte) }}
 
 // Marshal returns the canonical encoding of v, or of what it points to. It panics
 // if v's type cannot be encoded, which no input can cause.
-func Marshal(v any) []byte {
+func Marshal(v any) (data []byte) {
+	Lend(v, func(encoding []byte) { data = bytes.Clone(encoding) })
+	return data
+}
+
+// Lend is Marshal without the copy: the encoding is good only until use returns.
+func Lend(v any, use func(encoding []byte)) {
 	value := reflect.Indirect(reflect.ValueOf(v))
 	if !value.CanAddr() { // which reading an array of bytes needs
 		value = reflect.New(value.Type()).Elem()
@@ -39,7 +45,7 @@ func Marshal(v any) []byte {
 	buf := scratch.Get().(*[]byte)
 	defer scratch.Put(buf)
 	*buf = planOf(value.Type()).append((*buf)[:0], value)
-	return bytes.Clone(*buf)
+	use(*buf)
 }
 
 // Unmarshal decodes data into the pointer v, and fails unless data is the

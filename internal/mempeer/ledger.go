@@ -105,7 +105,7 @@ func (l *Ledger) Hold(_ peer.ID, items []dht.Item) ([]dht.Receipt, error) {
 			receipts[i] = l.Judge(l, item)
 		}
 		if receipts[i].Refused == "" {
-			l.Put(item.Data, item.Bases...)
+			l.Put(slices.Clone(item.Data), item.Bases...)
 		}
 	}
 	return receipts, nil

@@ -73,7 +73,7 @@ func (n *Node) Commit(ctx context.Context, request chain.CID, v Verdict) (answer
 	// A verdict that cannot be sealed must not take a seat first.
 	var opening harmony.Opening
 	var terms *Terms
-	err = n.view(f.round, func() (err error) {
+	err = n.look(f.round, func() (err error) {
 		terms = f.Terms()
 		opening, err = v.seal(f.round, time.Since(f.holding().Since.UTC()), newNonce())
 		return err

@@ -28,7 +28,10 @@ func delivered(ctx context.Context, publication *dht.Publication) Delivery {
 	if publication == nil {
 		return Delivery{}
 	}
-	acks, err := publication.Acks(ctx)
+	return deliveryOf(publication.Acks(ctx))
+}
+
+func deliveryOf(acks int, err error) Delivery {
 	if acks > 0 {
 		return Delivery{Acknowledged: acks}
 	}

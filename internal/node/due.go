@@ -8,6 +8,7 @@ import (
 
 	"github.com/libp2p/go-libp2p/core/peer"
 
+	"example.org/valid/chain"
 	"example.org/valid/dht"
 	"example.org/valid/harmony"
 	"example.org/valid/internal/store"
@@ -39,7 +40,6 @@ func (s *step) doWhatIsDue() error {
 		// Only this node may know of a record that came of a deadline, so it places that.
 		place := involved || result.Record.Status == harmony.PhasePartial || s.triedEscrows
 		change.Values = append(change.Values, s.recordValues(result, place)...)
-		s.placeAfter = s.waitToPlace(result)
 	}
 	if involved || s.triedEscrows {
 		absent, err := s.absentees()
@@ -52,8 +52,10 @@ func (s *step) doWhatIsDue() error {
 		_, change.Follow = s.Due(s.me, now())
 		s.follow = s.follow || change.Follow
 	}
-	var err error
-	s.toPlace, err = s.apply(change)
+	outgoing, err := s.apply(change)
+	if len(outgoing) > 0 {
+		s.planToPlace(outgoing)
+	}
 	return err
 }
 
@@ -91,11 +93,20 @@ const (
 	placeAgainAfter = time.Second
 )
 
-func (s *step) waitToPlace(result *harmony.Result) time.Duration {
-	if s.triedEscrows || result.Record.Status != harmony.PhaseComplete || result.Record.Participants[0] == s.me.Agent {
-		return placeFirstAfter
+func (s *step) planToPlace(outgoing []dht.Outgoing) {
+	s.toPlace, s.placeAfter = outgoing, placeFirstAfter
+	result := s.Fullest(s.now())
+	if result == nil || s.triedEscrows || result.Record.Status != harmony.PhaseComplete {
+		return
 	}
-	return placeAgainAfter
+	if result.Record.Participants[0] != s.me.Agent {
+		s.placeAfter = placeAgainAfter
+		return
+	}
+	record, bases := &s.toPlace[0], []chain.Hash{harmony.RoundBasis(s.request)}
+	for _, action := range s.Proof(result).Actions {
+		record.Grounds, record.GroundsAt = append(record.Grounds, dht.Item{Data: action, Bases: bases}), bases[0]
+	}
 }
 
 // recordValues returns what to write to keep a record, if it is new.

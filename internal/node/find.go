@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/libp2p/go-libp2p/core/peer"
 
@@ -24,12 +25,17 @@ type found struct {
 }
 
 // A resync says when a round that the node holds is synced again.
-type resync bool
+type resync int
 
 const (
-	unlessComplete resync = false
+	unlessComplete resync = iota
+	// unlessFollowed is for one who goes on to watch the round: it also trusts the node's follower.
+	unlessFollowed
+	// unlessSeating is for one who joins: it also trusts one holder's word that
+	// seats are free, since the convener has the last.
+	unlessSeating
 	// always is for an audit: proof of cheating can come after the record.
-	always resync = true
+	always
 )
 
 // A lead is the value that a CID names, and how it was come by.
@@ -46,11 +52,35 @@ func (n *Node) find(ctx context.Context, target chain.CID, when resync) (found, 
 	if err := n.Ready(ctx); err != nil {
 		return found{}, err
 	}
+	r := n.rounds.acquire(target)
+	if when == unlessFollowed && r.isFollowed() || when == unlessSeating && n.isSeating(ctx, r) {
+		return found{round: r}, nil
+	}
+	n.rounds.release(r)
 	l, err := n.fetch(ctx, target)
 	if err != nil {
 		return found{}, err
 	}
 	return n.findFrom(ctx, l, when)
+}
+
+// oneHolderWait is how long the nearest holder has to answer, before all are asked.
+const oneHolderWait = 500 * time.Millisecond
+
+// isSeating reports whether a round takes offers, and has none of this node's.
+func (n *Node) isSeating(ctx context.Context, r *round) bool {
+	r.mu.Lock()
+	current := r.news.isRecent()
+	r.mu.Unlock()
+	ctx, cancel := context.WithTimeout(ctx, oneHolderWait)
+	defer cancel()
+	if !current && n.dht.Sync(ctx, dht.Query{Basis: harmony.RoundBasis(r.request), Nearest: 1}) != nil {
+		return false
+	}
+	_, seating, _, err := n.peek(r, func() (chain.Time, bool, error) {
+		return 0, r.Phase(r.now()) == harmony.PhaseSeating && r.Standing(n.agent) == harmony.Outside, nil
+	})
+	return seating && err == nil
 }
 
 // fetch looks for target here, then as a request at its round's holders, then

@@ -52,12 +52,9 @@ func (n *Node) follow(request chain.CID, pushing bool) *dht.Watch {
 
 // observe is keepInSync for a reader, whether or not the node follows the round.
 func (n *Node) observe(ctx context.Context, r *round, next func() (chain.Time, bool, error)) error {
-	r.mu.Lock()
-	followed := r.followed
-	r.mu.Unlock()
 	watch := n.dht.Watch(harmony.RoundBasis(r.request))
 	defer watch.Stop()
-	return n.keepInSync(ctx, r, watch, followed, next)
+	return n.keepInSync(ctx, r, watch, r.isFollowed(), next)
 }
 
 // keepInSync watches a round until next, which is called with the round locked

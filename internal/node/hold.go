@@ -1,6 +1,8 @@
 package node
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -35,21 +37,29 @@ func (n *Node) hold(from peer.ID, items []dht.Item) ([]dht.Receipt, error) {
 	}
 	b.parse()
 	err := errors.Join(b.addToRounds(), b.file(), b.confirmRecords())
+	if err != nil {
+		n.log.Error("cannot store what a peer sent", "error", err)
+		return nil, cmp.Or(b.finish(), errors.New("this node cannot store anything at present"))
+	}
+	if len(items) > 0 && items[0].Pulled && b.canWait() && n.spawn(func() { _ = b.finish() }) {
+		return b.receipts, nil // a failed store tells the daemon itself
+	}
+	return b.receipts, b.finish()
+}
+
+// finish puts the batch on disk, and then sends what came of it.
+func (b *batch) finish() error {
 	if b.canWait() {
 		time.Sleep(shareSync)
 	}
-	if err := n.store.Sync(); err != nil {
-		return nil, err
+	if err := b.node.store.Sync(); err != nil {
+		return err
 	}
 	for _, s := range b.steps {
 		s.send()
 	}
-	if err != nil {
-		n.log.Error("cannot store what a peer sent", "error", err)
-		return nil, errors.New("this node cannot store anything at present")
-	}
 	b.forwardConvened()
-	return b.receipts, nil
+	return nil
 }
 
 // shareSync is how long a batch that holds nobody up waits for another's fsync.
@@ -57,7 +67,7 @@ const shareSync = 10 * time.Millisecond
 
 // canWait reports whether the sender, and whoever the node must now tell, can.
 func (b *batch) canWait() bool {
-	return !slices.ContainsFunc(b.items, func(item dht.Item) bool { return !item.Patient }) &&
+	return !slices.ContainsFunc(b.items, func(item dht.Item) bool { return !item.Patient && !item.Pulled }) &&
 		!slices.ContainsFunc(b.receipts, func(r dht.Receipt) bool { return r.Refused != "" }) &&
 		!slices.ContainsFunc(b.steps, func(s *step) bool { return len(s.signed)+len(s.briefing) > 0 })
 }
@@ -84,7 +94,7 @@ func (n *Node) parse(data []byte) (*harmony.Action, error) {
 	if n.checked.Contains(c) {
 		parse = n.rules.Decode
 	}
-	a, err := parse(data)
+	a, err := parse(bytes.Clone(data))
 	if err != nil {
 		return nil, err
 	}
@@ -118,13 +128,13 @@ func (b *batch) addToRounds() error {
 			actions[n] = b.actions[i]
 		}
 		err := b.write(request, func(s *step) error {
-			refused, err := s.receive(actions, func(a *harmony.Action) []harmony.Filing {
+			refused, err := s.receive(actions, func(a *harmony.Action) arrival {
 				// What is new to the round goes under its listings in the same write.
 				i := indexes[slices.IndexFunc(actions, func(other *harmony.Action) bool { return other.CID == a.CID })]
 				if b.listed[i] = a.Signed(); !b.listed[i] {
-					return nil
+					return arrival{Item: b.items[i]}
 				}
-				return b.listings(i)
+				return arrival{b.items[i], b.listings(i)}
 			})
 			for _, i := range indexes {
 				if reason := refused[b.actions[i].CID]; reason != nil {

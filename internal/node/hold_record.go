@@ -19,13 +19,17 @@ func (b *batch) confirmRecords() error {
 		if !harmony.IsRecord(item.Data) {
 			continue
 		}
+		c := chain.Sum(item.Data)
+		if b.node.checked.Contains(c) {
+			continue // each participant places it
+		}
 		record, err := harmony.DecodeRecord(item.Data)
 		if err != nil {
 			b.receipts[i] = dht.Refuse(err)
 			continue
 		}
 		err = b.write(record.Request, func(s *step) error {
-			if s.records[chain.Sum(item.Data)] {
+			if s.records[c] {
 				return nil
 			}
 			result, reason := s.confirm(item.Data)
@@ -42,6 +46,9 @@ func (b *batch) confirmRecords() error {
 		})
 		if err != nil {
 			return err
+		}
+		if b.receipts[i].Refused == "" {
+			b.node.checked.Add(c, struct{}{})
 		}
 	}
 	return nil

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"golang.org/x/sync/errgroup"
@@ -39,8 +38,7 @@ type round struct {
 	raised int
 	// briefed are the participants that have been sent all that the node signed.
 	briefed map[chain.Agent]bool
-	// heard is when a peer last brought something new.
-	heard time.Time
+	news    news
 	// vetting has the offers whose look-up has begun.
 	vetting map[chain.CID]bool
 	// changed is closed, and replaced, whenever the round gains an action.
@@ -128,19 +126,28 @@ func (n *Node) restore(r *round, data []byte) error {
 	return err
 }
 
-// view calls read with the round locked. What read saw is on disk when view
-// returns, so it may be shown to others.
-func (n *Node) view(r *round, read func() error) error {
+// look calls read with the round locked. What read sees must not leave the node.
+func (n *Node) look(r *round, read func() error) error {
 	r.mu.Lock()
-	err := n.load(r)
-	if err == nil {
-		err = read()
+	defer r.mu.Unlock()
+	if err := n.load(r); err != nil {
+		return err
 	}
-	r.mu.Unlock()
-	if err != nil {
+	return read()
+}
+
+// view is look, but what read saw is on disk when it returns, and may be shown to others.
+func (n *Node) view(r *round, read func() error) error {
+	if err := n.look(r, read); err != nil {
 		return err
 	}
 	return n.store.Sync()
+}
+
+func (r *round) isFollowed() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.followed
 }
 
 // inParallel does network-bound work on each element, a few at a time.

@@ -171,9 +171,6 @@ func (n *Node) Abstain(ctx context.Context, request chain.CID, reason string) (a
 	return answer, err
 }
 
-// recently is how long after a round's last news a node trusts it to be current.
-const recently = time.Second
-
 // findToJoin is find for a round that the owner means to take part in, which no
 // cap keeps out. Call done when the node has signed in it, or will not.
 func (n *Node) findToJoin(ctx context.Context, request chain.CID) (f found, done func(), err error) {
@@ -183,10 +180,7 @@ func (n *Node) findToJoin(ctx context.Context, request chain.CID) (f found, done
 		r.wanted.Add(-1)
 		n.rounds.release(r)
 	}
-	if n.Ready(ctx) == nil && n.isSeating(ctx, r) {
-		return found{round: r}, letGo, nil
-	}
-	if f, err = n.find(ctx, request, unlessComplete); err != nil {
+	if f, err = n.find(ctx, request, unlessSeating); err != nil {
 		letGo()
 		return f, nil, err
 	}
@@ -194,19 +188,4 @@ func (n *Node) findToJoin(ctx context.Context, request chain.CID) (f found, done
 		n.rounds.release(f.round)
 		letGo()
 	}, nil
-}
-
-// isSeating is the quick way to a round that is still seating: whatever its
-// nearest holders may have missed, the convener has the last word.
-func (n *Node) isSeating(ctx context.Context, r *round) bool {
-	r.mu.Lock()
-	current := time.Since(r.heard) < recently
-	r.mu.Unlock()
-	if !current && n.dht.Sync(ctx, dht.Query{Basis: harmony.RoundBasis(r.request), Few: true}) != nil {
-		return false
-	}
-	_, seating, _, err := n.peek(r, func() (chain.Time, bool, error) {
-		return 0, r.Phase(r.now()) == harmony.PhaseSeating && r.Standing(n.agent) == harmony.Outside, nil
-	})
-	return seating && err == nil
 }

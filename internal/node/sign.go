@@ -33,12 +33,16 @@ func (s *step) sign(e harmony.Entry, change store.Change) (*harmony.Action, erro
 
 // queue adds one of the node's own actions to what the step sends.
 func (s *step) queue(a *harmony.Action, outgoing dht.Outgoing) {
+	switch body := a.Body.(type) {
+	case *harmony.Seat:
+		s.along = append(s.along, s.Get(body.Offer).Bytes)
+	case *harmony.Reveal:
+		outgoing.Grounds, outgoing.GroundsAt = []dht.Item{{Data: s.Get(body.Commitment).Bytes}}, harmony.AgentBasis(a.Author)
+	}
 	s.signed = append(s.signed, outgoing)
+	s.passOn(a)
 	for _, agent := range s.Audience(a.Kind) {
 		s.audience = append(s.audience, peer.ID(agent.PeerID()))
-	}
-	if seat, ok := a.Body.(*harmony.Seat); ok {
-		s.along = append(s.along, s.Get(seat.Offer).Bytes)
 	}
 }
 

@@ -22,11 +22,12 @@ type step struct {
 	node *Node
 	// from is the peer that brought the received actions.
 	from     peer.ID
-	received [][]byte
+	received []dht.Item
 	signed   []dht.Outgoing
 	audience []peer.ID
-	// along is what the audience needs to check the signed actions.
-	along [][]byte
+	// along is what the audience needs to check the signed actions, and recent
+	// what the holders may.
+	along, recent [][]byte
 	// briefing is what the node has signed that newcomers to the panel have missed.
 	briefing  [][]byte
 	newcomers []peer.ID
@@ -84,9 +85,15 @@ func (s *step) apply(c store.Change) ([]dht.Outgoing, error) {
 	return outgoing, err
 }
 
-// receive adds others' actions, and returns why any of them was not taken. Each
-// that is new is also filed where listings says.
-func (s *step) receive(actions []*harmony.Action, listings func(*harmony.Action) []harmony.Filing) (refused map[chain.CID]error, err error) {
+// An arrival is what came with an action that is new to its round.
+type arrival struct {
+	dht.Item
+	// listings are where it is to be filed besides.
+	listings []harmony.Filing
+}
+
+// receive adds others' actions, and returns why any of them was not taken.
+func (s *step) receive(actions []*harmony.Action, arrivalOf func(*harmony.Action) arrival) (refused map[chain.CID]error, err error) {
 	if s.Round != nil && !slices.ContainsFunc(actions, func(a *harmony.Action) bool { return !s.Has(a.CID) }) {
 		return nil, nil
 	}
@@ -114,12 +121,14 @@ func (s *step) receive(actions []*harmony.Action, listings func(*harmony.Action)
 	others, invalid := s.Add(actions...)
 	maps.Copy(refused, invalid)
 
-	var change store.Change
-	for _, a := range append(added, others...) {
-		change.Values = append(change.Values, s.node.keep(a, append(listings(a), a.RoundFiling())...))
-		s.received = append(s.received, a.Bytes)
+	added = append(added, others...)
+	change := store.Change{Values: make([]store.Value, len(added))}
+	for i, a := range added {
+		with := arrivalOf(a)
+		change.Values[i] = s.node.keep(a, append(with.listings, a.RoundFiling())...)
+		s.received = append(s.received, dht.Item{Data: a.Bytes, Told: with.Told})
 	}
-	s.heard = time.Now()
+	s.hear(others)
 	_, err = s.apply(change)
 	for _, a := range actions {
 		if err == nil && a.Kind == harmony.KindReveal && errors.Is(refused[a.CID], harmony.ErrNoOpening) {
@@ -136,7 +145,7 @@ func (s *step) send() {
 	if len(s.briefing) > 0 {
 		s.node.dht.Tell(basis, s.briefing, s.newcomers)
 	}
-	push := dht.Push{Basis: basis, Values: s.signed, Audience: s.audience, Along: s.along}
+	push := dht.Push{Basis: basis, Values: s.signed, Audience: s.audience, Along: s.along, Recent: s.recent}
 	if s.follow {
 		push.Watch = s.node.follow(s.request, s.entered)
 	}

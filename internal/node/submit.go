@@ -60,7 +60,7 @@ func (n *Node) Submit(ctx context.Context, sub Submission) (answer Submitted, er
 	r := n.rounds.acquire(request)
 	defer n.rounds.release(r)
 	var action *harmony.Action
-	answer.Delivery, err = n.publish(ctx, r, func(s *step) error {
+	s, err := n.advance(r, func(s *step) error {
 		action = s.Request()
 		if fresh != nil {
 			s.queue(action, *fresh)
@@ -75,6 +75,7 @@ func (n *Node) Submit(ctx context.Context, sub Submission) (answer Submitted, er
 	if err != nil {
 		return answer, err
 	}
+	answer.Delivery = deliveryOf(s.publication.FirstAcks(ctx))
 	n.dht.Announce(action.Bytes)
 	answer.Repeated = fresh == nil
 	answer.Notices = append(answer.Notices, n.advise(answer)...)

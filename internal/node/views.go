@@ -60,7 +60,11 @@ func viewOf(r *round, result *harmony.Result) RoundView {
 // Round returns the state of a request's round. With wait, it returns only once
 // the round has ended, or ctx has.
 func (n *Node) Round(ctx context.Context, target chain.CID, wait bool) (view RoundView, err error) {
-	f, err := n.findToWatch(ctx, target, wait)
+	when := unlessComplete
+	if wait {
+		when = unlessFollowed
+	}
+	f, err := n.find(ctx, target, when)
 	if err != nil {
 		return view, err
 	}
@@ -81,19 +85,6 @@ func (n *Node) Round(ctx context.Context, target chain.CID, wait bool) (view Rou
 		return nil
 	})
 	return view, err
-}
-
-// findToWatch is find, which one who waits can skip for a round that the node follows.
-func (n *Node) findToWatch(ctx context.Context, target chain.CID, wait bool) (found, error) {
-	r := n.rounds.acquire(target)
-	r.mu.Lock()
-	followed := r.followed
-	r.mu.Unlock()
-	if wait && followed {
-		return found{round: r}, nil
-	}
-	n.rounds.release(r)
-	return n.find(ctx, target, unlessComplete)
 }
 
 // A RecordView is a record with its name.

@@ -137,7 +137,7 @@ func (n *Node) vet(ctx context.Context, offer *harmony.Action) error {
 	defer n.rounds.release(r)
 	// If the holders cannot be asked, the node's own copies decide.
 	basis := harmony.AgentBasis(offer.Author)
-	_ = n.dht.Sync(ctx, dht.Query{Basis: basis, From: harmony.WarrantsRank, Few: true})
+	_ = n.dht.Sync(ctx, dht.Query{Basis: basis, From: harmony.WarrantsRank, Nearest: dht.Few})
 	charges, err := n.latest(basis, harmony.WarrantsRank, math.MaxUint64, 1)
 	if err == nil && len(charges) == 0 && offer.Enclosed != nil {
 		charges, err = n.revocations(ctx, offer.Enclosed)
