@@ -54,6 +54,8 @@ type Ledger interface {
 	// Walk calls visit with each slot that is filled, in order, from the cursor
 	// on, until it returns false.
 	Walk(from Cursor, visit func(Point, Slot) bool) error
+	// NextTicket returns the Cursor.Since that passes over the slots filled so far.
+	NextTicket() uint64
 	// Holds reports whether a slot is filled.
 	Holds(slot Slot) (bool, error)
 	// Resolve answers an auditor's question about target.
@@ -155,7 +157,7 @@ func New(cfg Config) (*DHT, error) {
 	// Kademlia drops peers too, and finds them without any event of ours.
 	table := d.kad.RoutingTable()
 	added, removed := table.PeerAdded, table.PeerRemoved
-	table.PeerAdded = func(p peer.ID) { added(p); d.atlas.enter(p); d.repairer.peerMet(p) }
+	table.PeerAdded = func(p peer.ID) { added(p); d.atlas.enter(p); d.repairer.peerMet(p); d.reach.met.raise() }
 	table.PeerRemoved = func(p peer.ID) { removed(p); d.atlas.leave(p, Point(d.kad.PeerKey())); d.repairer.peerLost() }
 	return d, nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -78,6 +79,24 @@ func TestAValueGoesToTheKClosestAndAnyPeerGetsIt(t *testing.T) {
 	}
 }
 
+func TestAGlanceFindsTheNearestThoughOneOfThemIsGone(t *testing.T) {
+	peers := grow(t, nil, 12)
+	asker, known := peers[11], peers[10].Host.ID()
+	byID := map[peer.ID]*dhttest.Peer{}
+	for _, p := range peers[:11] {
+		byID[p.Host.ID()] = p
+	}
+	nearest := kbucket.SortClosestPeers(slices.Collect(maps.Keys(byID)), kbucket.ConvertKey("key"))
+	if got := asker.GlanceFrom(known, "key"); !slices.Equal(got, nearest) {
+		t.Errorf("got %v, want %v", got, nearest)
+	}
+	gone := nearest[slices.IndexFunc(nearest, func(p peer.ID) bool { return p != known })]
+	must(t, byID[gone].Host.Close())
+	if got, want := asker.GlanceFrom(known, "key"), slices.DeleteFunc(nearest, func(p peer.ID) bool { return p == gone }); !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
 func TestSyncTakesTheUnionOfEveryPage(t *testing.T) {
 	peers := grow(t, nil, 3)
 	for i := range 1000 {
@@ -112,8 +131,16 @@ func TestAWatcherIsPushedToAndRepairsItsHolders(t *testing.T) {
 	must(t, watch.Sync(ctx, 0, dht.Hasty))
 	must(t, holder.Ledger.Await(ctx, chain.Sum([]byte("only the watcher has this"))))
 
-	holder.Forward(basis, []dht.Item{{Data: []byte("news")}})
+	id := []byte(watcher.Host.ID())
+	holder.Forward(basis, []dht.Item{{Data: []byte("told"), Told: id[len(id)-8:]}, {Data: []byte("news"), Told: id[:8]}})
 	must(t, watcher.Ledger.Await(ctx, chain.Sum([]byte("news"))))
+	if told, _ := watcher.Ledger.Get(chain.Sum([]byte("told"))); told != nil {
+		t.Error("the holder passed on what the watcher had been told")
+	}
+
+	holder.Ledger.Put([]byte("its push was lost"), basis)
+	must(t, watch.Renew(ctx, 0))
+	must(t, watcher.Ledger.Await(ctx, chain.Sum([]byte("its push was lost"))))
 
 	select {
 	case <-watch.Stale(): // from meeting the holder
@@ -146,6 +173,26 @@ func TestASenderSuppliesWhatAHolderLacks(t *testing.T) {
 		if acks, err := sender.Push(bounded(t), basis, bytes.Repeat([]byte("x"), depth)); acks != 1 {
 			t.Errorf("depth %d: %d acks, %v", depth, acks, err)
 		}
+	}
+}
+
+func TestOnlyAnAudienceThatTookAValueCountsAsTold(t *testing.T) {
+	ctx, seen := bounded(t), make(chan dht.Item, 2)
+	holder := dhttest.Start(t, network, &dhttest.Ledger{Judge: func(_ *dhttest.Ledger, item dht.Item) dht.Receipt {
+		seen <- item
+		return dht.Receipt{}
+	}})
+	picky := dhttest.Start(t, network, &dhttest.Ledger{Judge: func(*dhttest.Ledger, dht.Item) dht.Receipt {
+		return dht.Refuse(errors.New("not today"))
+	}}, holder.Addr)
+	author := dhttest.Start(t, network, new(dhttest.Ledger), holder.Addr, picky.Addr)
+	author.Publish(dht.Push{
+		Basis: basis, Audience: []peer.ID{picky.Host.ID()},
+		Recent: [][]byte{[]byte("grounds")}, Values: []dht.Outgoing{{Item: dht.Item{Data: []byte("value")}}},
+	})
+	must(t, holder.Ledger.Await(ctx, chain.Sum([]byte("value"))))
+	if first, second := <-seen, <-seen; len(first.Told)+len(second.Told) > 0 || len(holder.Ledger.Values()) != 2 {
+		t.Errorf("the holder got %+v and %+v", first, second)
 	}
 }
 

@@ -4,10 +4,10 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"hash"
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/libp2p/go-libp2p/core/peer"
 
@@ -38,10 +38,14 @@ type offerReply struct {
 	Lacks []int `msgpack:"lacks,omitempty"`
 }
 
-func (s Slot) addTo(digest hash.Hash) {
-	digest.Write(s.Basis[:])
-	digest.Write(s.CID[:])
-}
+// A runDigest hashes slots in order.
+type runDigest struct{ joined []byte }
+
+func (r *runDigest) add(s Slot) { r.joined = append(append(r.joined, s.Basis[:]...), s.CID[:]...) }
+
+func (r *runDigest) sum() chain.Hash { return sha256.Sum256(r.joined) }
+
+func newRunDigest(slots int) *runDigest { return &runDigest{make([]byte, 0, slots*2*sha256.Size)} }
 
 func (d *DHT) serveOffer(from peer.ID, body []byte) ([]byte, error) {
 	var call offerCall
@@ -54,13 +58,13 @@ func (d *DHT) serveOffer(from peer.ID, body []byte) ([]byte, error) {
 	d.charge(from, call.Count/slotsPerUnit)
 	var reply offerReply
 	if !call.Digest.IsZero() {
-		digest, left := sha256.New(), call.Count
-		err := d.ledger.Walk(Cursor{call.Slots[0].Point(), call.Slots[0].Position}, func(_ Point, s Slot) bool {
-			s.addTo(digest)
+		digest, left := newRunDigest(call.Count), call.Count
+		err := d.ledger.Walk(Cursor{Point: call.Slots[0].Point(), Position: call.Slots[0].Position}, func(_ Point, s Slot) bool {
+			digest.add(s)
 			left--
 			return left > 0
 		})
-		reply.Same = chain.Hash(digest.Sum(nil)) == call.Digest
+		reply.Same = digest.sum() == call.Digest
 		return canon.Marshal(&reply), err
 	}
 	for i, slot := range call.Slots {
@@ -78,6 +82,8 @@ func (d *DHT) serveOffer(from peer.ID, body []byte) ([]byte, error) {
 // A handover gives holders what they lack, and gives up on one that fails.
 type handover struct {
 	dht *DHT
+	// refused says that some holder did not take some value.
+	refused atomic.Bool
 
 	mu     sync.Mutex
 	failed map[peer.ID]error
@@ -92,16 +98,17 @@ func (h *handover) failure() error {
 }
 
 func (h *handover) reconcile(run []Slot, targets []peer.ID) {
-	digest := sha256.New()
+	digest := newRunDigest(len(run))
 	for _, s := range run {
-		s.addTo(digest)
+		digest.add(s)
 	}
-	summary := offerCall{Slots: run[:1], Count: len(run), Digest: chain.Hash(digest.Sum(nil))}
+	summary := offerCall{Slots: run[:1], Count: len(run), Digest: digest.sum()}
 	targets = slices.DeleteFunc(slices.Clone(targets), func(p peer.ID) bool { return h.failed[p] != nil })
 	var handing sync.WaitGroup
 	for _, p := range targets {
 		handing.Go(func() {
-			if err := h.dht.handOver(p, run, &summary); err != nil {
+			if err := h.handOver(p, run, &summary); err != nil {
+				h.refused.Store(true)
 				h.mu.Lock()
 				defer h.mu.Unlock()
 				h.failed[p] = fmt.Errorf("%s: %w", p, err)
@@ -111,7 +118,8 @@ func (h *handover) reconcile(run []Slot, targets []peer.ID) {
 	handing.Wait()
 }
 
-func (d *DHT) handOver(p peer.ID, run []Slot, summary *offerCall) error {
+func (h *handover) handOver(p peer.ID, run []Slot, summary *offerCall) error {
+	d := h.dht
 	d.counters.offered.Add(uint64(len(run)))
 	var reply offerReply
 	if len(run) > shortRun {
@@ -136,8 +144,11 @@ func (d *DHT) handOver(p peer.ID, run []Slot, summary *offerCall) error {
 		}
 		failures := slices.DeleteFunc(d.deliver(p, items), func(err error) bool { return err == nil })
 		d.counters.handed.Add(uint64(len(items) - len(failures)))
+		if len(failures) == 0 {
+			continue
+		}
 		// A holder may refuse one value for a limit of its own. One that takes none is full or gone.
-		if len(failures) > 0 && (unreachable(failures[0]) || len(failures) == handoverBatch) {
+		if h.refused.Store(true); unreachable(failures[0]) || len(failures) == handoverBatch {
 			return failures[0]
 		}
 	}

@@ -1,19 +1,13 @@
 package dht
 
 import (
-	"context"
-	"time"
-
 	kbucket "github.com/libp2p/go-libp2p-kbucket"
 	"github.com/libp2p/go-libp2p/core/peer"
 
 	"example.org/valid/chain"
 )
 
-const (
-	bucketSize    = 20
-	lookupTimeout = 5 * time.Second
-)
+const bucketSize = 20
 
 func basisKey(basis chain.Hash) string { return string(basis[:]) }
 
@@ -22,7 +16,7 @@ func basisKey(basis chain.Hash) string { return string(basis[:]) }
 func (d *DHT) holders(key string) []peer.ID {
 	holders, sure := d.knownHolders(key)
 	if !sure {
-		d.lookUp(key)
+		d.glance(key)
 		holders, _ = d.knownHolders(key)
 	}
 	return holders
@@ -49,19 +43,6 @@ func (d *DHT) knownHolders(key string) (holders []peer.ID, sure bool) {
 func (d *DHT) crowded(p Point) (bits int, full bool) {
 	shared, table := p.sharedBits(Point(d.kad.PeerKey())), d.kad.RoutingTable()
 	return shared + 1, table.Size() >= bucketSize && table.NPeersForCpl(uint(shared)) >= bucketSize
-}
-
-// lookUp asks the network for the bucketSize peers closest to key.
-func (d *DHT) lookUp(key string) []peer.ID {
-	peers, _, _ := d.lookups.Do(key, func() (any, error) {
-		ctx, cancel := context.WithTimeout(d.ctx, lookupTimeout)
-		defer cancel()
-		// A lookup that runs out of time still returns the closest so far.
-		peers, err := d.kad.GetClosestPeers(ctx, key)
-		d.atlas.survey(keyPoint(key), peers, err == nil)
-		return peers, nil
-	})
-	return peers.([]peer.ID)
 }
 
 // formerHolders returns the peers just beyond a key's holders. They held it if

@@ -257,7 +257,6 @@ func (d *DHT) addPeer(p peer.ID) bool {
 
 func (d *DHT) metPeer(p peer.ID) {
 	d.outbox.retry.raise()
-	d.reach.met.raise()
 	if d.kad.RoutingTable().Find(p) == "" {
 		return // its bucket is full, so it is far off
 	}

@@ -91,7 +91,8 @@ func (d *DHT) keepProbing() {
 		var probes errgroup.Group
 		probes.SetLimit(32)
 		for _, p := range d.Peers() {
-			if d.reach.claim(p) {
+			// Only a peer in the table is named to others, or made a holder.
+			if (d.kad.RoutingTable().Find(p) != "" || d.reach.isHidden(p)) && d.reach.claim(p) {
 				probes.Go(func() error {
 					d.noteReach(p, d.dialledOut(p) || d.dialBack(prober.Network(), p))
 					return nil

@@ -70,7 +70,7 @@ func TestAPassOffersEverySlotThatHasTargetsAndReadsNoOther(t *testing.T) {
 	for _, start := range []Point{{}, {0x38}, {0x80}, Point{}.lastWithPrefix(0)} {
 		ledger.read = 0
 		offered := map[Point]bool{}
-		err := d.eachZone(t.Context(), start, func(first Point, _ Slot) (targets []peer.ID, last Point) {
+		err := d.eachZone(t.Context(), Cursor{Point: start}, func(first Point, _ Slot) (targets []peer.ID, last Point) {
 			if wanted(first) {
 				targets = []peer.ID{"holder"}
 			}
@@ -83,6 +83,24 @@ func TestAPassOffersEverySlotThatHasTargetsAndReadsNoOther(t *testing.T) {
 		if err != nil || slices.ContainsFunc(ledger.points, func(p Point) bool { return offered[p] != wanted(p) }) || ledger.read > len(offered)+maxRun+32 {
 			t.Errorf("from %x it read %d slots and offered %d: %v", start[0], ledger.read, len(offered), err)
 		}
+	}
+}
+
+func TestALapIsEvenlyPacedAndThenRests(t *testing.T) {
+	const stored = 5*maxRun + 1
+	d := &DHT{ledger: newSlots(stored)}
+	l, now := lap{runs: 2, rest: time.Hour}, time.Now()
+	everything := func(first Point, _ Slot) ([]peer.ID, Point) { return []peer.ID{"holder"}, first.lastWithPrefix(0) }
+	var offered []int
+	for _, minute := range []time.Duration{0, 1, 2, 3, 61, 62} {
+		n := 0
+		if err := d.advance(&l, now.Add(minute*time.Minute), everything, func(run []Slot, _ []peer.ID) { n += len(run) }); err != nil {
+			t.Fatal(err)
+		}
+		offered = append(offered, n)
+	}
+	if want := []int{2 * maxRun, 2 * maxRun, maxRun + 1, 0, 0, 2 * maxRun}; !slices.Equal(offered, want) {
+		t.Errorf("got %v, want %v", offered, want)
 	}
 }
 

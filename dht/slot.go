@@ -38,6 +38,8 @@ func keyPoint(key string) Point { return sha256.Sum256([]byte(key)) }
 type Cursor struct {
 	Point    Point
 	Position Position
+	// Since passes over the slots that were filled before that ticket.
+	Since uint64
 }
 
 func (p Point) compare(other Point) int { return bytes.Compare(p[:], other[:]) }

@@ -53,6 +53,15 @@ func (w *Watch) Sync(ctx context.Context, from uint64, patience Patience) error 
 	return w.dht.syncWith(ctx, Query{Basis: w.basis, From: from, Patience: patience}, holders, w.moveTo(holders))
 }
 
+// Renew is a Sync with only the holders that the watch is registered with, so it
+// needs no lookup. It fails if there are none, or none answers.
+func (w *Watch) Renew(ctx context.Context, from uint64) error {
+	w.dht.watches.mu.Lock()
+	at := w.at
+	w.dht.watches.mu.Unlock()
+	return w.dht.syncWith(ctx, Query{Basis: w.basis, From: from}, at, at)
+}
+
 // moveTo returns those of holders that the watch is now to be registered with.
 func (w *Watch) moveTo(holders []peer.ID) []peer.ID {
 	w.dht.watches.mu.Lock()

@@ -157,5 +157,8 @@ func (*Ledger) Remember([]peer.AddrInfo) error { return nil }
 // Walk implements dht.Ledger. It lists nothing, so the peer hands on only what it is told to.
 func (*Ledger) Walk(dht.Cursor, func(dht.Point, dht.Slot) bool) error { return nil }
 
+// NextTicket implements dht.Ledger.
+func (*Ledger) NextTicket() uint64 { return 0 }
+
 // Holds implements dht.Ledger. It claims everything, so the peer gets only what is published to it.
 func (*Ledger) Holds(dht.Slot) (bool, error) { return true, nil }

@@ -84,7 +84,7 @@ func (n *Node) keepConvening() {
 		}
 		select {
 		case <-watch.Stale():
-		case <-time.After(n.poll):
+		case <-time.After(min(n.poll, renewal)):
 		case <-n.ctx.Done():
 			return
 		}

@@ -13,6 +13,8 @@ import (
 // retrySync is the first wait after a sync that reached nobody.
 const retrySync = 250 * time.Millisecond
 
+func (n *Node) backOff(wait time.Duration) time.Duration { return min(2*wait, n.poll, renewal) }
+
 // follow keeps a round in sync, and meets its deadlines, for as long as the
 // node has a part to play in it. It returns the round's watch if that is new. A
 // caller that is about to register it by a push says so, and spares the first sync.
@@ -63,6 +65,8 @@ func (n *Node) observe(ctx context.Context, r *round, next func() (chain.Time, b
 // when they change, at the time that next returns, and now and then in case a
 // push was lost.
 func (n *Node) keepInSync(ctx context.Context, r *round, watch *dht.Watch, pushed bool, next func() (due chain.Time, more bool, err error)) error {
+	renew := time.NewTicker(renewal)
+	defer renew.Stop()
 	for retry, overdue := retrySync, retrySync; ; pushed = false {
 		started := time.Now()
 		poll, earliest := started.Add(n.poll), started
@@ -71,7 +75,7 @@ func (n *Node) keepInSync(ctx context.Context, r *round, watch *dht.Watch, pushe
 			retry = retrySync
 		} else {
 			poll, earliest = time.Now().Add(retry), time.Now().Add(retry)
-			retry = min(2*retry, n.poll)
+			retry = n.backOff(retry)
 		}
 
 		for current := true; current; {
@@ -82,13 +86,15 @@ func (n *Node) keepInSync(ctx context.Context, r *round, watch *dht.Watch, pushe
 			wake := poll
 			if !pushed && due < chain.At(started) {
 				// The sync did not settle it, as when the node may not sign.
-				due, overdue = now().Add(overdue), min(2*overdue, n.poll)
+				due, overdue = now().Add(overdue), n.backOff(overdue)
 			}
 			if due.UTC().Before(poll) {
 				wake = due.UTC()
 			}
 			select {
 			case <-changed:
+			case <-renew.C:
+				current = watch.Renew(ctx, 0) == nil
 			case <-watch.Stale():
 				current = false
 			case <-time.After(max(time.Until(wake), time.Until(earliest))):

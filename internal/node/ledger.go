@@ -39,6 +39,8 @@ func (l ledger) Walk(from dht.Cursor, visit func(dht.Point, dht.Slot) bool) erro
 	return l.node.store.Walk(from, visit)
 }
 
+func (l ledger) NextTicket() uint64 { return l.node.store.NextTicket() }
+
 func (l ledger) Holds(slot dht.Slot) (bool, error) { return l.node.store.Holds(slot) }
 
 func (l ledger) Outbox(after uint64, limit int) ([]dht.Outgoing, error) {

@@ -30,7 +30,9 @@ const (
 	checkedKept   = 8192
 	announcedKept = 1024
 	maxBeaconRest = 30 * time.Second
-	maxPoll       = dht.WatchTTL / 3
+	// renewal is how often a watch is renewed, and the longest that a retry waits.
+	renewal = dht.WatchTTL / 3
+	maxPoll = time.Hour
 )
 
 // Config holds a node's parts. The caller closes Store and Host after the node.
@@ -65,7 +67,7 @@ type Node struct {
 	convene bool
 	caps    Caps
 	log     *slog.Logger
-	// poll is how often a followed round is synced in case a push was lost.
+	// poll is how often a followed round is synced with all its holders, in case a push was lost.
 	poll time.Duration
 
 	rounds            *rounds

@@ -36,7 +36,7 @@ func (n *Node) keepRecovering(tried func()) {
 	// The watch is never synced. It only tells when the chain's holders change.
 	holders := n.dht.Watch(harmony.AgentBasis(n.agent))
 	defer holders.Stop()
-	for retry := retrySync; ; retry = min(2*retry, n.poll) {
+	for retry := retrySync; ; retry = n.backOff(retry) {
 		err := n.recoverChain()
 		if err == nil && !isClosed(n.recovered) {
 			close(n.recovered)

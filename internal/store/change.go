@@ -109,7 +109,7 @@ func (w *writer) keep(v Value) {
 	own := slotKey(dht.Slot{Position: dht.Position{CID: v.CID}})
 	// Its slot is quicker to look up than the value, and is there whenever that is.
 	file := func(key, value []byte) { w.setOnce(key, value) }
-	if !w.kept[v.CID] && w.setOnce(own, number(0)) {
+	if !w.kept[v.CID] && w.setOnce(own, number(w.store.nextTicket())) {
 		file = w.set // a new value is filed nowhere yet
 		w.set(key(valueKey, v.CID[:]), v.Data)
 		if v.Card != nil {

@@ -72,14 +72,22 @@ func (s *Store) FiledAt(limit int, filings ...harmony.Filing) ([][]chain.CID, er
 	return filed, Explain(errors.Join(err, it.Close()))
 }
 
-// Walk visits the slots in order, from a cursor on, until visit returns false.
+// Walk visits the slots filled since a cursor's ticket in order, from the cursor
+// on, until visit returns false.
 func (s *Store) Walk(from dht.Cursor, visit func(dht.Point, dht.Slot) bool) error {
 	start := slices.Concat(from.Point[:], number(from.Position.Rank), from.Position.CID[:])
 	return s.scan(key(filingKey), start, func(rest, value []byte) bool {
 		slot := dht.Slot{Position: position(rest[len(dht.Point{}):])}
 		copy(slot.Basis[:], value[8:])
-		return isPrivate(value) || visit(dht.Point(rest), slot)
+		return isPrivate(value) || binary.BigEndian.Uint64(value) < from.Since || visit(dht.Point(rest), slot)
 	})
+}
+
+// NextTicket returns a ticket above those of all that is filed, and no higher than any to come.
+func (s *Store) NextTicket() uint64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.ticket + 1
 }
 
 // Holds reports whether a slot is filled.

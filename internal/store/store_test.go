@@ -68,6 +68,23 @@ func TestSyncKeepsAVerdictWithItsCommitmentThroughAPowerCut(t *testing.T) {
 	}
 }
 
+func TestAWalkPassesOverWhatWasFiledBeforeATicket(t *testing.T) {
+	s, err := Open(t.TempDir(), quiet)
+	must(t, err)
+	defer func() { _ = s.Close() }()
+	apply(t, s, value("old", 1))
+	since, fresh := s.NextTicket(), value("new", 2)
+	apply(t, s, fresh, value("old", 1))
+	var got []chain.CID
+	must(t, s.Walk(dht.Cursor{Since: since}, func(_ dht.Point, slot dht.Slot) bool {
+		got = append(got, slot.CID)
+		return true
+	}))
+	if want := []chain.CID{fresh.CID, fresh.CID}; !slices.Equal(got, want) { // its own slot, and its filing
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
 func TestOrderOfRankAndOfArrivalSurviveARestart(t *testing.T) {
 	dir := t.TempDir()
 	s, err := Open(dir, quiet)
