@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
@@ -25,13 +26,15 @@ type system interface {
 // Figures are one system's.
 type Figures struct {
 	// P50 and P99 are of Timed rounds that ran one at a time. Messages and Bytes
-	// are what all nodes together sent during the median one, with every copy
-	// and with their upkeep meanwhile.
+	// are what all nodes together sent during the median one, with every copy,
+	// less what they send in that time when idle.
 	P50      float64 `json:"p50_ms"`
 	P99      float64 `json:"p99_ms"`
 	Timed    int     `json:"rounds_timed"`
 	Messages float64 `json:"messages_per_round"`
 	Bytes    float64 `json:"bytes_per_round"`
+	// Upkeep is the messages that an idle node sends each second.
+	Upkeep float64 `json:"idle_messages_per_node_s"`
 	// Rate is the best that was reached, with InFlight rounds at once. The clock
 	// runs until their last copy is placed.
 	Rate     float64 `json:"rounds_per_s"`
@@ -49,10 +52,13 @@ func measure(ctx context.Context, o Options, s system, w *wire) (f Figures, err 
 	if _, err := o.rate(ctx, s, 4); err != nil {
 		return f, err
 	}
+	idle := w.sent.begin()
+	time.Sleep(o.Each)
+	upkeep := idle()
 	var times []time.Duration
-	var messages, bytes []int64
+	var messages, bytes []float64
 	for until := time.Now().Add(o.Each); time.Now().Before(until); {
-		sent, size := w.sent.messages.Load(), w.sent.bytes.Load()
+		playing := w.sent.begin()
 		took, err := s.play(ctx, o.cast())
 		if err == nil {
 			time.Sleep(rest + 2*o.RTT)
@@ -61,11 +67,13 @@ func measure(ctx context.Context, o Options, s system, w *wire) (f Figures, err 
 		if err != nil {
 			return f, err
 		}
-		times, messages, bytes = append(times, took), append(messages, w.sent.messages.Load()-sent), append(bytes, w.sent.bytes.Load()-size)
+		sent := playing().less(upkeep)
+		times, messages, bytes = append(times, took), append(messages, sent.messages), append(bytes, sent.bytes)
 	}
 	f = Figures{
 		P50: rounded(percentile(times, 50).Seconds() * 1000), P99: rounded(percentile(times, 99).Seconds() * 1000), Timed: len(times),
-		Messages: float64(percentile(messages, 50)), Bytes: float64(percentile(bytes, 50)),
+		Messages: math.Round(percentile(messages, 50)), Bytes: math.Round(percentile(bytes, 50)),
+		Upkeep: rounded(upkeep.messages / upkeep.seconds / float64(o.Nodes)),
 	}
 	o.say("  one at a time: %.1f ms", f.P50)
 
@@ -112,7 +120,7 @@ func (o Options) cast() []int { return rand.Perm(o.Cast)[:1+seats] }
 
 func rounded(x float64) float64 { return math.Round(x*10) / 10 }
 
-func percentile[T ~int64](values []T, p int) T {
+func percentile[T cmp.Ordered](values []T, p int) T {
 	slices.Sort(values)
 	return values[len(values)*p/100]
 }
