@@ -18,8 +18,7 @@ type Push struct {
 	// Audience are the peers whose next step waits on them.
 	Audience []peer.ID
 	// Along are values that those refer to, and that the audience may lack.
-	// Recent are those that the holders may: their authors are still sending them.
-	Along, Recent [][]byte
+	Along [][]byte
 	// Watch, if set, is registered by the push, which spares it a Sync.
 	Watch *Watch
 }
@@ -100,13 +99,13 @@ func (p *pusher) run(placements []*placement) {
 
 	var told []byte
 	if allDirect {
-		told = tagsOf(p.takers(answers))
+		told = tagsOf(append(p.takers(answers), d.host.ID()))
 	}
 	for i, to := range holders {
 		if allDirect || i >= Few {
-			p.send(to, soon, p.Recent, Item{Patient: true, Told: told}, nil)
+			p.send(to, soon, nil, Item{Patient: true, Told: told}, nil)
 		} else {
-			p.send(to, atOnce, p.Recent, Item{}, nil)
+			p.send(to, atOnce, nil, Item{}, nil)
 		}
 	}
 	d.Forward(p.Basis, itemsOf(p.Values), slices.Concat(p.direct, holders)...)

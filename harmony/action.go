@@ -174,9 +174,6 @@ func (n *Rules) CheckDate(a *Action, now chain.Time) error {
 	return nil
 }
 
-// Refs returns the actions of its round that a refers to.
-func (a *Action) Refs() []chain.CID { return a.Body.refs() }
-
 // rank orders a round's actions so that each follows all that it refers to.
 func (a *Action) rank() uint64 { return uint64(slices.Index(roundKinds, a.Kind))<<56 | a.Seq }
 

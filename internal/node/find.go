@@ -64,13 +64,17 @@ func (n *Node) find(ctx context.Context, target chain.CID, when resync) (found, 
 	return n.findFrom(ctx, l, when)
 }
 
-// oneHolderWait is how long the nearest holder has to answer, before all are asked.
-const oneHolderWait = 500 * time.Millisecond
+const (
+	// recently is how long after a round's last news a node trusts it to be current.
+	recently = time.Second
+	// oneHolderWait is how long the nearest holder has to answer, before all are asked.
+	oneHolderWait = 500 * time.Millisecond
+)
 
 // isSeating reports whether a round takes offers, and has none of this node's.
 func (n *Node) isSeating(ctx context.Context, r *round) bool {
 	r.mu.Lock()
-	current := r.news.isRecent()
+	current := time.Since(r.heard) < recently
 	r.mu.Unlock()
 	ctx, cancel := context.WithTimeout(ctx, oneHolderWait)
 	defer cancel()

@@ -3,6 +3,7 @@ package node
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"slices"
 	"time"
@@ -22,10 +23,9 @@ type batch struct {
 	items    []dht.Item
 	actions  []*harmony.Action
 	receipts []dht.Receipt
-	// inRound marks the items that are held as part of their rounds, and listed
-	// those of them that were filed under their listings at the same time.
-	inRound, listed []bool
-	steps           []*step
+	// arrivals are set for the items that are held as part of their rounds.
+	arrivals []*arrival
+	steps    []*step
 }
 
 // hold validates items, stores the valid ones under one fsync, and acts on them.
@@ -33,7 +33,7 @@ func (n *Node) hold(from peer.ID, items []dht.Item) ([]dht.Receipt, error) {
 	b := &batch{
 		node: n, from: from, items: items,
 		actions: make([]*harmony.Action, len(items)), receipts: make([]dht.Receipt, len(items)),
-		inRound: make([]bool, len(items)), listed: make([]bool, len(items)),
+		arrivals: make([]*arrival, len(items)),
 	}
 	b.parse()
 	err := errors.Join(b.addToRounds(), b.file(), b.confirmRecords())
@@ -52,13 +52,21 @@ func (b *batch) finish() error {
 	if b.canWait() {
 		time.Sleep(shareSync)
 	}
+	if err := b.sendSteps(); err != nil {
+		return err
+	}
+	b.forwardConvened()
+	return nil
+}
+
+func (b *batch) sendSteps() error {
 	if err := b.node.store.Sync(); err != nil {
 		return err
 	}
 	for _, s := range b.steps {
 		s.send()
 	}
-	b.forwardConvened()
+	b.steps = nil
 	return nil
 }
 
@@ -115,39 +123,45 @@ func (b *batch) forRound(i int) bool {
 	return b.node.isAskedToConvene(a) || slices.Contains(b.items[i].Bases, harmony.RoundBasis(a.Round))
 }
 
-func (b *batch) addToRounds() error {
-	members := map[chain.CID][]int{}
+func (b *batch) addToRounds() (err error) {
+	byRound := map[chain.CID][]*arrival{}
 	for i, a := range b.actions {
-		if b.inRound[i] = b.forRound(i); b.inRound[i] {
-			members[a.Round] = append(members[a.Round], i)
+		if b.forRound(i) {
+			b.arrivals[i] = &arrival{Action: a, told: b.items[i].Told}
+			if a.Signed() {
+				b.arrivals[i].listings = b.listings(i)
+			}
+			byRound[a.Round] = append(byRound[a.Round], b.arrivals[i])
 		}
 	}
-	for request, indexes := range members {
-		actions := make([]*harmony.Action, len(indexes))
-		for n, i := range indexes {
-			actions[n] = b.actions[i]
-		}
-		err := b.write(request, func(s *step) error {
-			refused, err := s.receive(actions, func(a *harmony.Action) arrival {
-				// What is new to the round goes under its listings in the same write.
-				i := indexes[slices.IndexFunc(actions, func(other *harmony.Action) bool { return other.CID == a.CID })]
-				if b.listed[i] = a.Signed(); !b.listed[i] {
-					return arrival{Item: b.items[i]}
-				}
-				return arrival{b.items[i], b.listings(i)}
-			})
-			for _, i := range indexes {
-				if reason := refused[b.actions[i].CID]; reason != nil {
-					b.receipts[i] = refusal(reason, request)
-				}
+	mayWait := !slices.ContainsFunc(b.items, func(item dht.Item) bool { return !item.Patient })
+	var waiting []*round
+	for request, arrivals := range byRound {
+		err = errors.Join(err, b.write(request, func(s *step) error {
+			err := s.receive(arrivals)
+			if mayWait && s.keepEarly(arrivals) {
+				waiting = append(waiting, b.node.rounds.acquire(request))
 			}
 			return err
-		})
-		if err != nil {
-			return err
+		}))
+	}
+	if len(waiting) > 0 {
+		if !b.canWait() {
+			err = errors.Join(err, b.sendSteps())
+		}
+		ctx, cancel := context.WithTimeout(b.node.ctx, maxEarlyWait)
+		defer cancel()
+		for _, r := range waiting {
+			r.awaitEarly(ctx, byRound[r.request])
+			b.node.rounds.release(r)
 		}
 	}
-	return nil
+	for i, a := range b.arrivals {
+		if a != nil && a.refusal != nil {
+			b.receipts[i] = refusal(a.refusal, a.Round)
+		}
+	}
+	return err
 }
 
 func (b *batch) write(request chain.CID, change func(*step) error) error {

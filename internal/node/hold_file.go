@@ -13,7 +13,7 @@ import (
 // listings returns those of the i-th item's that it was sent for.
 func (b *batch) listings(i int) []harmony.Filing {
 	bases := b.items[i].Bases
-	if len(bases) == 0 || len(bases) == 1 && b.inRound[i] && !b.node.isAskedToConvene(b.actions[i]) {
+	if len(bases) == 0 || len(bases) == 1 && b.arrivals[i] != nil && !b.node.isAskedToConvene(b.actions[i]) {
 		return nil
 	}
 	return slices.DeleteFunc(b.actions[i].Listings(), func(f harmony.Filing) bool { return !slices.Contains(bases, f.Basis) })
@@ -27,15 +27,22 @@ func (b *batch) file() error {
 		if a == nil || b.receipts[i].Refused != "" {
 			continue
 		}
-		listings := b.listings(i)
-		if !b.inRound[i] {
+		var listings []harmony.Filing
+		arrival := b.arrivals[i]
+		listed := arrival != nil && arrival.kept && a.Signed()
+		if listed {
+			listings = arrival.listings
+		} else {
+			listings = b.listings(i)
+		}
+		if arrival == nil {
 			if b.receipts[i] = b.checkAlone(a); b.receipts[i].Refused != "" {
 				continue
 			}
 		} else if len(listings) == 0 {
 			continue
 		}
-		if !b.listed[i] && !b.node.hasEnough(a, change) {
+		if !listed && !b.node.hasEnough(a, change) {
 			change.Values = append(change.Values, b.node.keep(a, listings...))
 		}
 		if a.Signed() && len(listings) > 0 && listings[0].Basis == harmony.AgentBasis(a.Author) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"golang.org/x/sync/errgroup"
@@ -38,7 +39,10 @@ type round struct {
 	raised int
 	// briefed are the participants that have been sent all that the node signed.
 	briefed map[chain.Agent]bool
-	news    news
+	// heard is when a peer last brought something new.
+	heard time.Time
+	// early are arrivals whose senders wait to see if what they refer to comes.
+	early []*arrival
 	// vetting has the offers whose look-up has begun.
 	vetting map[chain.CID]bool
 	// changed is closed, and replaced, whenever the round gains an action.

@@ -40,7 +40,6 @@ func (s *step) queue(a *harmony.Action, outgoing dht.Outgoing) {
 		outgoing.Grounds, outgoing.GroundsAt = []dht.Item{{Data: s.Get(body.Commitment).Bytes}}, harmony.AgentBasis(a.Author)
 	}
 	s.signed = append(s.signed, outgoing)
-	s.passOn(a)
 	for _, agent := range s.Audience(a.Kind) {
 		s.audience = append(s.audience, peer.ID(agent.PeerID()))
 	}

@@ -1,15 +1,10 @@
 package node
 
 import (
-	"cmp"
-	"errors"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/libp2p/go-libp2p/core/peer"
 
-	"example.org/valid/chain"
 	"example.org/valid/dht"
 	"example.org/valid/harmony"
 	"example.org/valid/internal/store"
@@ -25,9 +20,8 @@ type step struct {
 	received []dht.Item
 	signed   []dht.Outgoing
 	audience []peer.ID
-	// along is what the audience needs to check the signed actions, and recent
-	// what the holders may.
-	along, recent [][]byte
+	// along is what the audience needs to check the signed actions.
+	along [][]byte
 	// briefing is what the node has signed that newcomers to the panel have missed.
 	briefing  [][]byte
 	newcomers []peer.ID
@@ -85,67 +79,12 @@ func (s *step) apply(c store.Change) ([]dht.Outgoing, error) {
 	return outgoing, err
 }
 
-// An arrival is what came with an action that is new to its round.
-type arrival struct {
-	dht.Item
-	// listings are where it is to be filed besides.
-	listings []harmony.Filing
-}
-
-// receive adds others' actions, and returns why any of them was not taken.
-func (s *step) receive(actions []*harmony.Action, arrivalOf func(*harmony.Action) arrival) (refused map[chain.CID]error, err error) {
-	if s.Round != nil && !slices.ContainsFunc(actions, func(a *harmony.Action) bool { return !s.Has(a.CID) }) {
-		return nil, nil
-	}
-	refused = map[chain.CID]error{}
-	actions = slices.DeleteFunc(slices.Clone(actions), func(a *harmony.Action) bool {
-		if full := s.checkRoom(a); full != nil {
-			refused[a.CID] = full
-		}
-		return refused[a.CID] != nil
-	})
-	var added []*harmony.Action
-	if s.Round == nil {
-		i := slices.IndexFunc(actions, func(a *harmony.Action) bool { return a.CID == s.request })
-		if i < 0 {
-			for _, a := range actions {
-				refused[a.CID] = cmp.Or(refused[s.request], errUnknownRound)
-			}
-			return refused, nil
-		}
-		if s.Round, err = s.node.rules.NewRound(actions[i]); err != nil {
-			return nil, err
-		}
-		added = append(added, actions[i])
-	}
-	others, invalid := s.Add(actions...)
-	maps.Copy(refused, invalid)
-
-	added = append(added, others...)
-	change := store.Change{Values: make([]store.Value, len(added))}
-	for i, a := range added {
-		with := arrivalOf(a)
-		change.Values[i] = s.node.keep(a, append(with.listings, a.RoundFiling())...)
-		s.received = append(s.received, dht.Item{Data: a.Bytes, Told: with.Told})
-	}
-	s.hear(others)
-	_, err = s.apply(change)
-	for _, a := range actions {
-		if err == nil && a.Kind == harmony.KindReveal && errors.Is(refused[a.CID], harmony.ErrNoOpening) {
-			err = s.keepFalseReveal(a)
-		}
-	}
-	return refused, err
-}
-
-var errUnknownRound = errors.New("its request is missing")
-
 func (s *step) send() {
 	basis := harmony.RoundBasis(s.request)
 	if len(s.briefing) > 0 {
 		s.node.dht.Tell(basis, s.briefing, s.newcomers)
 	}
-	push := dht.Push{Basis: basis, Values: s.signed, Audience: s.audience, Along: s.along, Recent: s.recent}
+	push := dht.Push{Basis: basis, Values: s.signed, Audience: s.audience, Along: s.along}
 	if s.follow {
 		push.Watch = s.node.follow(s.request, s.entered)
 	}
