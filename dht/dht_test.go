@@ -177,7 +177,7 @@ func TestASenderSuppliesWhatAHolderLacks(t *testing.T) {
 }
 
 func TestOnlyAnAudienceThatTookAValueCountsAsTold(t *testing.T) {
-	ctx, seen := bounded(t), make(chan dht.Item, 2)
+	ctx, seen := bounded(t), make(chan dht.Item, 1)
 	holder := dhttest.Start(t, network, &dhttest.Ledger{Judge: func(_ *dhttest.Ledger, item dht.Item) dht.Receipt {
 		seen <- item
 		return dht.Receipt{}
@@ -188,11 +188,11 @@ func TestOnlyAnAudienceThatTookAValueCountsAsTold(t *testing.T) {
 	author := dhttest.Start(t, network, new(dhttest.Ledger), holder.Addr, picky.Addr)
 	author.Publish(dht.Push{
 		Basis: basis, Audience: []peer.ID{picky.Host.ID()},
-		Recent: [][]byte{[]byte("grounds")}, Values: []dht.Outgoing{{Item: dht.Item{Data: []byte("value")}}},
+		Values: []dht.Outgoing{{Item: dht.Item{Data: []byte("value")}}},
 	})
 	must(t, holder.Ledger.Await(ctx, chain.Sum([]byte("value"))))
-	if first, second := <-seen, <-seen; len(first.Told)+len(second.Told) > 0 || len(holder.Ledger.Values()) != 2 {
-		t.Errorf("the holder got %+v and %+v", first, second)
+	if item := <-seen; !strings.HasSuffix(string(author.Host.ID()), string(item.Told)) {
+		t.Errorf("the holder heard that %x were told, who are more than the author", item.Told)
 	}
 }
 

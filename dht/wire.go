@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	pool "github.com/libp2p/go-buffer-pool"
 	"github.com/libp2p/go-libp2p/core/peer"
 
 	"example.org/valid/chain"
@@ -118,9 +119,9 @@ func (d *DHT) call(p peer.ID, op p2p.Op, body []byte) ([]byte, error) {
 }
 
 func (d *DHT) callWith(p peer.ID, op p2p.Op, call, reply any) error {
-	var body []byte
-	var err error
-	canon.Lend(call, func(encoding []byte) { body, err = d.call(p, op, encoding) })
+	request := canon.MarshalWith(call, pool.Get)
+	defer pool.Put(request)
+	body, err := d.call(p, op, request)
 	if err != nil {
 		return err
 	}

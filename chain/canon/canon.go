@@ -16,7 +16,6 @@
 package canon
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"reflect"
@@ -30,13 +29,12 @@ var scratch = sync.Pool{New: func() any { return new([]byte) }}
 
 // Marshal returns the canonical encoding of v, or of what it points to. It panics
 // if v's type cannot be encoded, which no input can cause.
-func Marshal(v any) (data []byte) {
-	Lend(v, func(encoding []byte) { data = bytes.Clone(encoding) })
-	return data
+func Marshal(v any) []byte {
+	return MarshalWith(v, func(size int) []byte { return make([]byte, size) })
 }
 
-// Lend is Marshal without the copy: the encoding is good only until use returns.
-func Lend(v any, use func(encoding []byte)) {
+// MarshalWith is Marshal into a buffer that allocate gives.
+func MarshalWith(v any, allocate func(size int) []byte) []byte {
 	value := reflect.Indirect(reflect.ValueOf(v))
 	if !value.CanAddr() { // which reading an array of bytes needs
 		value = reflect.New(value.Type()).Elem()
@@ -45,7 +43,7 @@ func Lend(v any, use func(encoding []byte)) {
 	buf := scratch.Get().(*[]byte)
 	defer scratch.Put(buf)
 	*buf = planOf(value.Type()).append((*buf)[:0], value)
-	use(*buf)
+	return append(allocate(len(*buf))[:0], *buf...)
 }
 
 // Unmarshal decodes data into the pointer v, and fails unless data is the
