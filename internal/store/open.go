@@ -92,6 +92,8 @@ func open(dir string, log *slog.Logger, options *pebble.Options) (*Store, error)
 	options.EventListener = &pebble.EventListener{DataCorruption: func(info pebble.DataCorruptionInfo) {
 		log.Error("a file of the store is damaged: run `valid chain verify`", "file", info.Path)
 	}}
+	compactions := newCompactor()
+	options.Experimental.CompactionScheduler = compactions
 	err := s.halt.run(func() (err error) {
 		s.db, err = pebble.Open(dir, options)
 		return err
@@ -104,6 +106,7 @@ func open(dir string, log *slog.Logger, options *pebble.Options) (*Store, error)
 	case err != nil:
 		return nil, fault.Tampered.Errorf("the store in %s cannot be opened (%w). %s", dir, err, Remedy)
 	}
+	compactions.start()
 	return s, nil
 }
 

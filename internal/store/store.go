@@ -44,8 +44,7 @@ func (s *Store) IsEmpty() bool {
 	return s.ticket == 0
 }
 
-// Compacting reports whether the database is rewriting tables. A store that is
-// closed meanwhile does one more such rewrite before it next opens.
+// Compacting reports whether the database is rewriting tables.
 func (s *Store) Compacting() bool { return s.db.Metrics().Compact.NumInProgress > 0 }
 
 // write is the way to every change of the database. It returns the Failure if

@@ -1,0 +1,53 @@
+package node
+
+import (
+	"context"
+	"log/slog"
+	"testing"
+
+	"example.org/valid/chain"
+	"example.org/valid/harmony"
+	"example.org/valid/internal/roundtest"
+	"example.org/valid/internal/store"
+)
+
+func TestAnEarlyActionIsKeptOnlyWhileItsSenderWaits(t *testing.T) {
+	script, v := roundtest.Play(t, roundtest.Options{}, harmony.Reproduced, harmony.Reproduced)
+	db, err := store.Open(t.TempDir(), slog.New(slog.DiscardHandler))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = db.Close() }()
+	n := &Node{agent: chain.NewKey().Agent(), rules: script.Rules, store: db, caps: Caps{}.orDefault()}
+	r := newRounds().acquire(script.Request.CID)
+	send := func(action *harmony.Action) []*arrival {
+		arrivals := []*arrival{{Action: action}}
+		_, err := n.write(r, func(s *step) error {
+			defer s.keepEarly(arrivals)
+			return s.receive(arrivals)
+		})
+		if err != nil {
+			t.Error(err)
+		}
+		return arrivals
+	}
+	check := func(seat *arrival, want bool) {
+		t.Helper()
+		if stored, _ := db.Get(seat.CID); (stored != nil) != want || (seat.refusal == nil) != want || len(r.early) > 0 {
+			t.Errorf("stored: %t, with the refusal %v, and %d still early", stored != nil, seat.refusal, len(r.early))
+		}
+	}
+	send(script.Request)
+
+	waitedFor := send(v[0].Grant)
+	go send(v[0].Offer)
+	r.awaitEarly(t.Context(), waitedFor)
+	check(waitedFor[0], true)
+
+	givenUp := send(v[1].Grant)
+	ended, end := context.WithCancel(t.Context())
+	end()
+	r.awaitEarly(ended, givenUp)
+	send(v[1].Offer)
+	check(givenUp[0], false)
+}
