@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"example.org/valid/chain"
 	"example.org/valid/harmony"
@@ -34,6 +35,18 @@ func TestEveryNodeDerivesTheSameRecord(t *testing.T) {
 			}
 			l.agreed(view.Request, l.Nodes...)
 		})
+	}
+}
+
+func TestANodeIsCaughtUpWithARoundThatItHasJustEntered(t *testing.T) {
+	l := newLab(t, 0)
+	l.Network.Skew, l.Network.Grace = harmony.SpanOf(time.Minute), harmony.SpanOf(time.Hour) // so no poll comes
+	researcher, validator := l.add(nil), l.add(nil)
+	l.join(validator, l.submit(researcher, submission(2)).Request)
+	for _, n := range l.Nodes {
+		if status, err := n.Status(l.ctx); err != nil || !status.CaughtUp || len(status.Rounds) != 1 {
+			t.Errorf("got %+v, %v", status, err)
+		}
 	}
 }
 

@@ -57,6 +57,9 @@ func (n *Node) write(r *round, change func(*step) error) (*step, error) {
 	if err == nil {
 		err = change(s)
 	}
+	if s.entered {
+		r.me.SyncedAt = max(r.me.SyncedAt, now()) // from here on the holders push
+	}
 	if err == nil && r.Round != nil {
 		err = s.doWhatIsDue()
 	}
