@@ -38,7 +38,11 @@ runs one round at a time for its latency, then ever more at once for its rate.`,
 			row("valid", result.Valid)
 			if b := result.Baseline; b != nil {
 				row("baseline", *b)
-				p.line("\nvalid has %.1f times lower median latency, and %.1f times the rate.", b.P50/result.Valid.P50, result.Valid.Rate/b.Rate)
+				if o.Stored > 0 {
+					p.line("\nWith full stores valid has %.2f times the median latency, and %.2f times the rate.", result.Valid.P50/b.P50, result.Valid.Rate/b.Rate)
+				} else {
+					p.line("\nvalid has %.1f times lower median latency, and %.1f times the rate.", b.P50/result.Valid.P50, result.Valid.Rate/b.Rate)
+				}
 			}
 		})
 	})
@@ -46,7 +50,7 @@ runs one round at a time for its latency, then ever more at once for its rate.`,
 	flags.IntVar(&o.Nodes, "nodes", 10, "how many nodes")
 	flags.IntVar(&o.Cast, "cast", 0, "how many of them take turns as researchers and validators (default all)")
 	flags.DurationVar(&o.RTT, "rtt", 0, "put the nodes on a simulated network with this round trip")
-	flags.IntVar(&o.Stored, "stored", 0, "how many rounds each node holds beforehand")
+	flags.IntVar(&o.Stored, "stored", 0, "how many rounds each node holds beforehand; the baseline is then nodes that hold none")
 	flags.DurationVar(&o.Each, "each", 5*time.Second, "how long each measurement lasts")
 	flags.BoolVar(&o.NoBaseline, "no-baseline", false, "time valid alone")
 	return cmd

@@ -52,7 +52,13 @@ func (s *Store) Apply(c Change) ([]dht.Outgoing, error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	w := writer{store: s, batch: s.db.NewBatch(), kept: map[chain.CID]bool{}, grown: map[chain.Agent]uint64{}}
+	// Most keys looked for are absent, and Get would read a block of the lowest level for each.
+	before, err := s.db.NewIter(&pebble.IterOptions{UseL6Filters: true})
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = before.Close() }() // each seek has reported its error
+	w := writer{store: s, before: before, batch: s.db.NewBatch(), kept: map[chain.CID]bool{}, grown: map[chain.Agent]uint64{}}
 	defer s.release(w.batch)
 
 	var outgoing []dht.Outgoing
@@ -95,8 +101,10 @@ func (s *Store) nextTicket() uint64 {
 
 type writer struct {
 	store *Store
-	batch *pebble.Batch
-	err   error
+	// before is the store as it was.
+	before *pebble.Iterator
+	batch  *pebble.Batch
+	err    error
 	// kept has the values that are new, and grown what they add for each author.
 	kept  map[chain.CID]bool
 	grown map[chain.Agent]uint64
@@ -131,11 +139,11 @@ func (w *writer) set(key, value []byte) { w.err = errors.Join(w.err, w.batch.Set
 // setOnce leaves a key that exists alone, so that a repeat costs no fsync and
 // keeps its place in the order of arrival.
 func (w *writer) setOnce(key, value []byte) (isNew bool) {
-	old, err := w.store.get(key)
-	if w.err = errors.Join(w.err, err); old == nil {
+	if isNew = !w.before.SeekPrefixGE(key); isNew {
+		w.err = errors.Join(w.err, Explain(w.before.Error()))
 		w.set(key, value)
 	}
-	return old == nil
+	return isNew
 }
 
 func (w *writer) enqueue(v Value) dht.Outgoing {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"runtime/debug"
 	"time"
 
@@ -29,7 +30,8 @@ type Options struct {
 	Cast int
 	// RTT, if set, puts the nodes on a simulated network with that round trip.
 	RTT time.Duration
-	// Stored is how many rounds each node holds beforehand.
+	// Stored is how many rounds each node holds beforehand. If it is set, the
+	// baseline is nodes that hold none.
 	Stored int
 	// Each is how long each measurement lasts.
 	Each time.Duration
@@ -64,7 +66,7 @@ func Run(ctx context.Context, o Options) (result Result, err error) {
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(root)) }()
 
-	run := func(name string, s system) (Figures, error) {
+	run := func(name string, s system, o Options) (Figures, error) {
 		w := newWire(o)
 		defer debug.FreeOSMemory()
 		defer w.close()
@@ -77,10 +79,14 @@ func Run(ctx context.Context, o Options) (result Result, err error) {
 		}
 		return figures, errors.Join(err, s.close())
 	}
-	if result.Valid, err = run("valid", &daemons{root: root}); err != nil || o.NoBaseline {
+	if result.Valid, err = run("valid", &daemons{root: root}, o); err != nil || o.NoBaseline {
 		return result, err
 	}
-	baseline, err := run("the baseline", &textbook{})
+	var other system = &textbook{}
+	if o.Stored > 0 {
+		other, o.Stored = &daemons{root: filepath.Join(root, "empty")}, 0
+	}
+	baseline, err := run("the baseline", other, o)
 	result.Baseline = &baseline
 	return result, err
 }
