@@ -17,6 +17,9 @@ const (
 	surveyTTL = 5 * time.Minute
 	// guessTTL is that for one that failed, so that callers do not each wait for the same.
 	guessTTL = 2 * time.Second
+	// shunTime is how long others' word for a peer that failed is not taken. By
+	// then its neighbours have dropped it, if it is gone.
+	shunTime = time.Minute
 )
 
 // An atlas is who a node knows to be where: its routing table, and what lookups
@@ -28,6 +31,9 @@ type atlas struct {
 	peers []charted
 	// surveyed has when each survey runs out.
 	surveyed map[region]time.Time
+	// guessed are the keys whose last lookup failed, and shunned the peers that lately did.
+	guessed map[region]bool
+	shunned map[peer.ID]time.Time
 	// thinned has when each of the table's buckets last lost a peer while it was full.
 	thinned map[int]time.Time
 }
@@ -84,6 +90,7 @@ func (a *atlas) forget(p peer.ID) {
 	defer a.mu.Unlock()
 	point := peerPoint(p)
 	if i, found := a.search(point); found && !a.peers[i].seen.IsZero() {
+		a.shunned[p] = time.Now().Add(shunTime)
 		a.peers[i].seen = time.Time{}
 		maps.DeleteFunc(a.surveyed, func(r region, _ time.Time) bool { return r.bits == regionBits || r == regionOf(point, r.bits) })
 	}
@@ -125,11 +132,18 @@ func (a *atlas) survey(p Point, found []peer.ID, finished bool) {
 	now := time.Now()
 	a.peers = slices.DeleteFunc(a.peers, func(c charted) bool { return !c.current(now) })
 	maps.DeleteFunc(a.surveyed, func(_ region, until time.Time) bool { return until.Before(now) })
-	for _, id := range found {
-		a.chart(id).seen = now
-	}
+	maps.DeleteFunc(a.guessed, func(r region, _ bool) bool { return !a.fresh(r, now) })
+	maps.DeleteFunc(a.shunned, func(_ peer.ID, until time.Time) bool { return until.Before(now) })
 	if a.surveyed == nil {
-		a.surveyed = map[region]time.Time{}
+		a.surveyed, a.guessed, a.shunned = map[region]time.Time{}, map[region]bool{}, map[peer.ID]time.Time{}
+	}
+	for _, id := range found {
+		if a.shunned[id].IsZero() {
+			a.chart(id).seen = now
+		}
+	}
+	if delete(a.guessed, regionOf(p, regionBits)); !finished {
+		a.guessed[regionOf(p, regionBits)] = true
 	}
 	if !finished || len(found) < K {
 		a.surveyed[regionOf(p, regionBits)] = now.Add(guessTTL)
@@ -140,6 +154,17 @@ func (a *atlas) survey(p Point, found []peer.ID, finished bool) {
 		// Whoever shares more bits with p than the farthest does was found.
 		a.surveyed[regionOf(p, p.sharedBits(peerPoint(found[bucketSize-1]))+1)] = now.Add(surveyTTL)
 	}
+}
+
+// isGuess reports whether the last lookup of key failed, so that its holders may be others.
+func (a *atlas) isGuess(key string) bool {
+	a.mu.RLock()
+	defer a.mu.RUnlock()
+	if len(a.guessed) == 0 {
+		return false
+	}
+	r := regionOf(keyPoint(key), regionBits)
+	return a.guessed[r] && a.fresh(r, time.Now())
 }
 
 // nearest returns the K known peers closest to p, the closest first, and whether

@@ -78,3 +78,28 @@ func TestAnAtlasIsNotSureAfterALoss(t *testing.T) {
 		t.Error("it trusts a survey, or a bucket, that has lost a peer")
 	}
 }
+
+func TestAPeerThatFailedIsNotTakenBackOnOthersWord(t *testing.T) {
+	var a atlas
+	var found []peer.ID
+	for i := range bucketSize {
+		found = append(found, peer.ID(fmt.Sprint("peer", i)))
+	}
+	point, none := keyPoint("key"), func(peer.ID) bool { return false }
+	a.survey(point, found, true)
+	before, _ := a.nearest(point, none)
+	a.forget(before[0])
+	a.survey(point, found, true)
+	if after, sure := a.nearest(point, none); !sure || len(after) != K || !slices.Equal(after[:K-1], before[1:]) {
+		t.Errorf("after %v came %v", before, after)
+	}
+}
+
+func TestHoldersAreAGuessUntilALookupFinishes(t *testing.T) {
+	var a atlas
+	for _, finished := range []bool{false, true} {
+		if a.survey(keyPoint("key"), []peer.ID{"peer"}, finished); a.isGuess("key") == finished || a.isGuess("other") {
+			t.Errorf("finished: %t, and a guess: %t", finished, a.isGuess("key"))
+		}
+	}
+}

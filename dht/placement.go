@@ -16,14 +16,15 @@ type placement struct {
 	open int
 	// acked says, for each place, whether a holder has the value on disk.
 	acked map[chain.Hash]bool
-	// missed means that a holder was out of reach, so another must stand in.
+	// missed means that a holder was out of reach or not found, so it must be placed again.
 	missed  bool
 	failure error
 }
 
-func (pl *placement) require(basis chain.Hash) {
+func (pl *placement) require(basis chain.Hash, guessed bool) {
 	pl.mu.Lock()
 	defer pl.mu.Unlock()
+	pl.missed = pl.missed || guessed
 	if _, ok := pl.acked[basis]; !ok {
 		pl.acked[basis] = false
 	}

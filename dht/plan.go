@@ -51,7 +51,7 @@ func (d *DHT) plan(pl *placement, except chain.Hash) *plan {
 	p := &plan{d, pl, map[peer.ID][]chain.Hash{}, map[chain.Hash]string{}}
 	add := func(basis chain.Hash, key string) {
 		if holders, sure := d.knownHolders(key); sure {
-			p.assign(basis, holders)
+			p.assign(basis, key, holders)
 		} else {
 			p.unknown[basis] = key
 		}
@@ -65,8 +65,8 @@ func (d *DHT) plan(pl *placement, except chain.Hash) *plan {
 	return p
 }
 
-func (p *plan) assign(basis chain.Hash, holders []peer.ID) {
-	p.require(basis)
+func (p *plan) assign(basis chain.Hash, key string, holders []peer.ID) {
+	p.require(basis, p.dht.atlas.isGuess(key))
 	for _, holder := range holders {
 		p.duties[holder] = append(p.duties[holder], basis)
 	}
@@ -91,7 +91,7 @@ func (p *plan) parcel(to peer.ID, first chain.Hash) parcel {
 // finish sends the value to every holder that has not had it.
 func (p *plan) finish(wait time.Duration) {
 	for basis, key := range p.unknown {
-		p.assign(basis, p.dht.holders(key))
+		p.assign(basis, key, p.dht.holders(key))
 	}
 	var grounded []peer.ID
 	if len(p.Grounds) > 0 {

@@ -116,7 +116,7 @@ func (p *pusher) run(placements []*placement) {
 
 func (p *pusher) assign(holders []peer.ID) {
 	for _, plan := range p.plans {
-		plan.assign(p.Basis, holders)
+		plan.assign(p.Basis, basisKey(p.Basis), holders)
 	}
 	if p.Watch != nil {
 		if p.watched = p.Watch.moveTo(holders); len(p.watched) == 0 {

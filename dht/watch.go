@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	kbucket "github.com/libp2p/go-libp2p-kbucket"
 	"github.com/libp2p/go-libp2p/core/peer"
@@ -64,6 +65,9 @@ func (w *Watch) Renew(ctx context.Context, from uint64) error {
 
 // moveTo returns those of holders that the watch is now to be registered with.
 func (w *Watch) moveTo(holders []peer.ID) []peer.ID {
+	if w.dht.atlas.isGuess(basisKey(w.basis)) {
+		time.AfterFunc(guessTTL, w.stale.raise)
+	}
 	w.dht.watches.mu.Lock()
 	defer w.dht.watches.mu.Unlock()
 	w.at = append([]peer.ID{}, holders[:min(watchedHolders, len(holders))]...)
