@@ -108,7 +108,7 @@ func (p *pusher) run(placements []*placement) {
 			p.send(to, atOnce, nil, Item{}, nil)
 		}
 	}
-	d.Forward(p.Basis, itemsOf(p.Values), slices.Concat(p.direct, holders)...)
+	d.forward(p.Basis, itemsOf(p.Values), slices.Concat(p.direct, holders))
 	for _, plan := range p.plans {
 		plan.finish(later)
 	}

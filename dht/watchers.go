@@ -97,12 +97,14 @@ func (item Item) wasTold(p peer.ID) bool {
 }
 
 // Forward pushes items that are new under basis, and on disk, to those of its
-// watchers who have not been told. It does not block.
-func (d *DHT) Forward(basis chain.Hash, items []Item, except ...peer.ID) {
+// watchers who neither sent them nor have been told. It does not block.
+func (d *DHT) Forward(basis chain.Hash, items []Item) { d.forward(basis, items, nil) }
+
+func (d *DHT) forward(basis chain.Hash, items []Item, except []peer.ID) {
 	for _, p := range without(d.watchers.of(basis), except...) {
 		var values [][]byte
 		for _, item := range items {
-			if !item.wasTold(p) {
+			if p != item.From && !item.wasTold(p) {
 				values = append(values, item.Data)
 			}
 		}

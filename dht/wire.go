@@ -48,6 +48,8 @@ type Item struct {
 	// Told has the tags of peers that have the value from the sender, so the
 	// holder need not pass it on to them.
 	Told []byte `msgpack:"told,omitempty"`
+	// From is who gave this node the value, for Forward.
+	From peer.ID `msgpack:"-"`
 	// Pulled says that this node asked for the value. Nobody is sent the receipt,
 	// so it need not wait for the disk.
 	Pulled bool `msgpack:"-"`

@@ -116,7 +116,7 @@ func (b *batch) forwardConvened() {
 		}
 		convener := a.Body.(*harmony.Request).Convener
 		if basis := harmony.ConvenerBasis(convener); slices.Contains(b.items[i].Bases, basis) && b.from == peer.ID(a.Author.PeerID()) {
-			b.node.dht.Forward(basis, []dht.Item{{Data: a.Bytes}}, b.from)
+			b.node.dht.Forward(basis, []dht.Item{{Data: a.Bytes, From: b.from}})
 		}
 	}
 }

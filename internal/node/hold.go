@@ -127,7 +127,7 @@ func (b *batch) addToRounds() (err error) {
 	byRound := map[chain.CID][]*arrival{}
 	for i, a := range b.actions {
 		if b.forRound(i) {
-			b.arrivals[i] = &arrival{Action: a, told: b.items[i].Told}
+			b.arrivals[i] = &arrival{Action: a, from: b.from, told: b.items[i].Told}
 			if a.Signed() {
 				b.arrivals[i].listings = b.listings(i)
 			}
@@ -168,7 +168,6 @@ func (b *batch) write(request chain.CID, change func(*step) error) error {
 	r := b.node.rounds.acquire(request)
 	defer b.node.rounds.release(r)
 	s, err := b.node.write(r, change)
-	s.from = b.from
 	b.steps = append(b.steps, s)
 	return err
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/libp2p/go-libp2p/core/peer"
+
 	"example.org/valid/dht"
 	"example.org/valid/harmony"
 	"example.org/valid/internal/store"
@@ -15,6 +17,7 @@ import (
 // An arrival is a peer's action, to be held as part of its round.
 type arrival struct {
 	*harmony.Action
+	from peer.ID
 	told []byte
 	// listings are where it is to be filed besides.
 	listings []harmony.Filing
@@ -80,7 +83,7 @@ func (s *step) keep(added []*harmony.Action, arrivals []*arrival) error {
 		a := arrivals[slices.IndexFunc(arrivals, func(a *arrival) bool { return a.CID == action.CID })]
 		a.kept, s.heard = true, time.Now()
 		change.Values[i] = s.node.keep(action, append(a.listings, a.RoundFiling())...)
-		s.received = append(s.received, dht.Item{Data: a.Bytes, Told: a.told})
+		s.received = append(s.received, dht.Item{Data: a.Bytes, From: a.from, Told: a.told})
 	}
 	_, err := s.apply(change)
 	return err

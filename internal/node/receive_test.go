@@ -3,7 +3,10 @@ package node
 import (
 	"context"
 	"log/slog"
+	"sync"
 	"testing"
+
+	"github.com/libp2p/go-libp2p/core/peer"
 
 	"example.org/valid/chain"
 	"example.org/valid/harmony"
@@ -21,13 +24,19 @@ func TestAnEarlyActionIsKeptOnlyWhileItsSenderWaits(t *testing.T) {
 	n := &Node{agent: chain.NewKey().Agent(), rules: script.Rules, store: db, caps: Caps{}.orDefault()}
 	r := newRounds().acquire(script.Request.CID)
 	send := func(action *harmony.Action) []*arrival {
-		arrivals := []*arrival{{Action: action}}
-		_, err := n.write(r, func(s *step) error {
+		arrivals := []*arrival{{Action: action, from: peer.ID(action.Author.PeerID())}}
+		s, err := n.write(r, func(s *step) error {
 			defer s.keepEarly(arrivals)
 			return s.receive(arrivals)
 		})
 		if err != nil {
 			t.Error(err)
+		}
+		// Or the watcher that sent the later action would not be passed the earlier.
+		for _, item := range s.received {
+			if a, _ := chain.Decode(item.Data); item.From != peer.ID(a.Author.PeerID()) {
+				t.Errorf("the %s is put down to another sender", a.Kind)
+			}
 		}
 		return arrivals
 	}
@@ -40,8 +49,10 @@ func TestAnEarlyActionIsKeptOnlyWhileItsSenderWaits(t *testing.T) {
 	send(script.Request)
 
 	waitedFor := send(v[0].Grant)
-	go send(v[0].Offer)
+	var other sync.WaitGroup
+	other.Go(func() { send(v[0].Offer) })
 	r.awaitEarly(t.Context(), waitedFor)
+	other.Wait()
 	check(waitedFor[0], true)
 
 	givenUp := send(v[1].Grant)

@@ -14,9 +14,7 @@ import (
 // nothing of it leaves the node until it is on disk.
 type step struct {
 	*round
-	node *Node
-	// from is the peer that brought the received actions.
-	from     peer.ID
+	node     *Node
 	received []dht.Item
 	signed   []dht.Outgoing
 	audience []peer.ID
@@ -95,7 +93,7 @@ func (s *step) send() {
 		s.publication = s.node.dht.Publish(push)
 	}
 	if len(s.received) > 0 {
-		s.node.dht.Forward(basis, s.received, s.from)
+		s.node.dht.Forward(basis, s.received)
 	}
 	if len(s.toPlace) > 0 {
 		s.node.dht.Place(s.toPlace, s.placeAfter)
