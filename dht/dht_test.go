@@ -154,6 +154,23 @@ func TestAWatcherIsPushedToAndRepairsItsHolders(t *testing.T) {
 	}
 }
 
+func TestAWatchIsAstrayOnceANearerHolderIsKnown(t *testing.T) {
+	ctx, peers := bounded(t), grow(t, nil, 2)
+	watch := peers[1].Watch(basis)
+	must(t, watch.Sync(ctx, 0, dht.Hasty))
+	if watch.IsAstray() {
+		t.Error("it is astray at its only holder")
+	}
+	newcomer := dhttest.Start(t, network, new(dhttest.Ledger), peers[1].Addr)
+	peers[1].Meet(newcomer.Host.ID())
+	if !watch.IsAstray() {
+		t.Error("it is content with one of two holders")
+	}
+	if must(t, watch.Sync(ctx, 0, dht.Hasty)); watch.IsAstray() {
+		t.Error("it is astray after a sync")
+	}
+}
+
 // Each value here refers to the one that is a byte shorter.
 func TestASenderSuppliesWhatAHolderLacks(t *testing.T) {
 	for _, depth := range []int{2, 3} {

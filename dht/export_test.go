@@ -9,3 +9,6 @@ func (d *DHT) GlanceFrom(known peer.ID, key string) []peer.ID {
 	}
 	return d.glance(key)
 }
+
+// Meet returns once a connected peer is in the routing table.
+func (d *DHT) Meet(p peer.ID) { _ = d.dial(peer.AddrInfo{ID: p}) }

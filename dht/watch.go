@@ -54,13 +54,32 @@ func (w *Watch) Sync(ctx context.Context, from uint64, patience Patience) error 
 	return w.dht.syncWith(ctx, Query{Basis: w.basis, From: from, Patience: patience}, holders, w.moveTo(holders))
 }
 
-// Renew is a Sync with only the holders that the watch is registered with, so it
-// needs no lookup. It fails if there are none, or none answers.
+// Renew is a Sync with only the holders that the watch is registered with. It
+// fails if there are none, or none answers.
 func (w *Watch) Renew(ctx context.Context, from uint64) error {
-	w.dht.watches.mu.Lock()
-	at := w.at
-	w.dht.watches.mu.Unlock()
+	at := w.registeredWith()
 	return w.dht.syncWith(ctx, Query{Basis: w.basis, From: from}, at, at)
+}
+
+// IsAstray reports whether the watch is registered with other than the nearest
+// holders, so that Sync should be called again. Peers that come far from this
+// node do not make a watch stale, so it asks afresh who is there.
+func (w *Watch) IsAstray() bool {
+	at, key := w.registeredWith(), basisKey(w.basis)
+	if len(at) == 0 {
+		return false
+	}
+	if _, isFar := w.dht.crowded(keyPoint(key)); isFar {
+		w.dht.glance(key)
+	}
+	holders, _ := w.dht.knownHolders(key)
+	return !slices.Equal(at, holders[:min(watchedHolders, len(holders))])
+}
+
+func (w *Watch) registeredWith() []peer.ID {
+	w.dht.watches.mu.Lock()
+	defer w.dht.watches.mu.Unlock()
+	return w.at
 }
 
 // moveTo returns those of holders that the watch is now to be registered with.

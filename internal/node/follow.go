@@ -10,8 +10,12 @@ import (
 	"example.org/valid/harmony"
 )
 
-// retrySync is the first wait after a sync that reached nobody.
-const retrySync = 250 * time.Millisecond
+const (
+	// retrySync is the first wait after a sync that reached nobody.
+	retrySync = 250 * time.Millisecond
+	// firstCheck is when a new watch makes sure that it did not go by an outdated lookup.
+	firstCheck = 2 * time.Second
+)
 
 func (n *Node) backOff(wait time.Duration) time.Duration { return min(2*wait, n.poll, renewal) }
 
@@ -65,7 +69,7 @@ func (n *Node) observe(ctx context.Context, r *round, next func() (chain.Time, b
 // when they change, at the time that next returns, and now and then in case a
 // push was lost.
 func (n *Node) keepInSync(ctx context.Context, r *round, watch *dht.Watch, pushed bool, next func() (due chain.Time, more bool, err error)) error {
-	renew := time.NewTicker(renewal)
+	check, renew := time.After(firstCheck), time.NewTicker(renewal)
 	defer renew.Stop()
 	for retry, overdue := retrySync, retrySync; ; pushed = false {
 		started := time.Now()
@@ -93,8 +97,10 @@ func (n *Node) keepInSync(ctx context.Context, r *round, watch *dht.Watch, pushe
 			}
 			select {
 			case <-changed:
+			case <-check:
+				current = !watch.IsAstray()
 			case <-renew.C:
-				current = watch.Renew(ctx, 0) == nil
+				current = !watch.IsAstray() && watch.Renew(ctx, 0) == nil
 			case <-watch.Stale():
 				current = false
 			case <-time.After(max(time.Until(wake), time.Until(earliest))):
