@@ -62,18 +62,19 @@ func (w *Watch) Renew(ctx context.Context, from uint64) error {
 }
 
 // IsAstray reports whether the watch is registered with other than the nearest
-// holders, so that Sync should be called again. Peers that come far from this
-// node do not make a watch stale, so it asks afresh who is there.
+// holders, so that Sync should be called again.
 func (w *Watch) IsAstray() bool {
-	at, key := w.registeredWith(), basisKey(w.basis)
-	if len(at) == 0 {
-		return false
+	w.LookAfresh()
+	holders, _ := w.dht.knownHolders(basisKey(w.basis))
+	return !slices.Equal(w.registeredWith(), holders[:min(watchedHolders, len(holders))])
+}
+
+// LookAfresh asks who the holders are, unless the node must know of every peer.
+// Those that come far from it do not make a watch stale.
+func (w *Watch) LookAfresh() {
+	if w.dht.kad.RoutingTable().Size() >= bucketSize {
+		w.dht.glance(basisKey(w.basis))
 	}
-	if _, isFar := w.dht.crowded(keyPoint(key)); isFar {
-		w.dht.glance(key)
-	}
-	holders, _ := w.dht.knownHolders(key)
-	return !slices.Equal(at, holders[:min(watchedHolders, len(holders))])
 }
 
 func (w *Watch) registeredWith() []peer.ID {

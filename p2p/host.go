@@ -6,6 +6,7 @@
 package p2p
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -64,8 +65,19 @@ func NewHost(cfg Config) (host.Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	return libp2p.New(append(options, limited...)...)
+	h, err := libp2p.New(append(options, limited...)...)
+	if err != nil {
+		return nil, err
+	}
+	return hangsUpFirst{h}, nil
 }
+
+// hangsUpFirst closes its connections before the rest. libp2p's own Close stops
+// reading identify's events while peers can still cause them, and after 16 it
+// waits for ever.
+type hangsUpFirst struct{ host.Host }
+
+func (h hangsUpFirst) Close() error { return errors.Join(h.Network().Close(), h.Host.Close()) }
 
 // Listen makes h listen on addr, and returns the address with the port that it
 // got. Calls for one host must not overlap.

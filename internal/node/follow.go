@@ -13,8 +13,9 @@ import (
 const (
 	// retrySync is the first wait after a sync that reached nobody.
 	retrySync = 250 * time.Millisecond
-	// firstCheck is when a new watch makes sure that it did not go by an outdated lookup.
-	firstCheck = 2 * time.Second
+	// A push may have gone by an outdated lookup, so a round that was entered by
+	// one is synced after these times, if it has not ended.
+	firstCheck, secondCheck = 3 * time.Second, 30 * time.Second
 )
 
 func (n *Node) backOff(wait time.Duration) time.Duration { return min(2*wait, n.poll, renewal) }
@@ -69,8 +70,12 @@ func (n *Node) observe(ctx context.Context, r *round, next func() (chain.Time, b
 // when they change, at the time that next returns, and now and then in case a
 // push was lost.
 func (n *Node) keepInSync(ctx context.Context, r *round, watch *dht.Watch, pushed bool, next func() (due chain.Time, more bool, err error)) error {
-	check, renew := time.After(firstCheck), time.NewTicker(renewal)
+	renew := time.NewTicker(renewal)
 	defer renew.Stop()
+	var check, nextCheck <-chan time.Time
+	if pushed {
+		check, nextCheck = time.After(firstCheck), time.After(secondCheck)
+	}
 	for retry, overdue := retrySync, retrySync; ; pushed = false {
 		started := time.Now()
 		poll, earliest := started.Add(n.poll), started
@@ -98,7 +103,8 @@ func (n *Node) keepInSync(ctx context.Context, r *round, watch *dht.Watch, pushe
 			select {
 			case <-changed:
 			case <-check:
-				current = !watch.IsAstray()
+				watch.LookAfresh()
+				check, nextCheck, current = nextCheck, nil, false
 			case <-renew.C:
 				current = !watch.IsAstray() && watch.Renew(ctx, 0) == nil
 			case <-watch.Stale():
