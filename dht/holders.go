@@ -38,6 +38,13 @@ func (d *DHT) knownHolders(key string) (holders []peer.ID, sure bool) {
 	return holders[:min(K, len(holders))], sure
 }
 
+// IsHolder reports whether this node is among the K closest to basis that it knows
+// of. An author that is one of those sends to the next as well.
+func (d *DHT) IsHolder(basis chain.Hash) bool {
+	holders, _ := d.knownHolders(basisKey(basis))
+	return len(holders) < K || kbucket.Closer(d.host.ID(), holders[K-1], basisKey(basis))
+}
+
 // crowded reports whether a point falls in a full bucket, whose prefix has so
 // many bits. This node is then no holder of it, and its table may lack those who are.
 func (d *DHT) crowded(p Point) (bits int, full bool) {

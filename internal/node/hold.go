@@ -139,7 +139,7 @@ func (b *batch) addToRounds() (err error) {
 	for request, arrivals := range byRound {
 		err = errors.Join(err, b.write(request, func(s *step) error {
 			err := s.receive(arrivals)
-			if mayWait && s.keepEarly(arrivals) {
+			if mayWait && slices.ContainsFunc(arrivals, (*arrival).isEarly) && s.hearsFromAll() && s.keepEarly(arrivals) {
 				waiting = append(waiting, b.node.rounds.acquire(request))
 			}
 			return err

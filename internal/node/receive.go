@@ -101,11 +101,16 @@ func (a *arrival) isEarly() bool {
 	return isMissing
 }
 
+// hearsFromAll reports whether every author in the round sends to this node.
+func (s *step) hearsFromAll() bool {
+	return s.Involves(s.me) || s.node.dht.IsHolder(harmony.RoundBasis(s.request))
+}
+
 // keepEarly has the round try those of arrivals again that are early, whenever it
-// gains something. It reports whether there are any. If so, awaitEarly must follow.
+// gains something. It reports whether it had room. If so, awaitEarly must follow.
 func (r *round) keepEarly(arrivals []*arrival) bool {
 	early := slices.DeleteFunc(slices.Clone(arrivals), func(a *arrival) bool { return !a.isEarly() })
-	if len(early) == 0 || len(r.early)+len(early) > maxEarly {
+	if len(r.early)+len(early) > maxEarly {
 		return false
 	}
 	r.early = append(r.early, early...)
