@@ -39,7 +39,7 @@ func bounded(t *testing.T) context.Context {
 	return ctx
 }
 
-func grow(t *testing.T, peers []*dhttest.Peer, n int) []*dhttest.Peer {
+func grow(t *testing.T, n int) (peers []*dhttest.Peer) {
 	for range n {
 		var seeds []string
 		if len(peers) > 0 {
@@ -51,7 +51,7 @@ func grow(t *testing.T, peers []*dhttest.Peer, n int) []*dhttest.Peer {
 }
 
 func TestAValueGoesToTheKClosestAndAnyPeerGetsIt(t *testing.T) {
-	ctx, peers := bounded(t), grow(t, nil, 14)
+	ctx, peers := bounded(t), grow(t, 14)
 	author, others := peers[len(peers)-1], peers[:len(peers)-1]
 	value := []byte("value")
 	author.Place([]dht.Outgoing{{Item: dht.Item{Data: value}}}, 0)
@@ -80,7 +80,7 @@ func TestAValueGoesToTheKClosestAndAnyPeerGetsIt(t *testing.T) {
 }
 
 func TestAGlanceFindsTheNearestThoughOneOfThemIsGone(t *testing.T) {
-	peers := grow(t, nil, 12)
+	peers := grow(t, 12)
 	asker, known := peers[11], peers[10].Host.ID()
 	byID := map[peer.ID]*dhttest.Peer{}
 	for _, p := range peers[:11] {
@@ -98,7 +98,7 @@ func TestAGlanceFindsTheNearestThoughOneOfThemIsGone(t *testing.T) {
 }
 
 func TestSyncTakesTheUnionOfEveryPage(t *testing.T) {
-	peers := grow(t, nil, 3)
+	peers := grow(t, 3)
 	for i := range 1000 {
 		peers[i%2].Ledger.Put(fmt.Appendf(nil, "%04096d", i), basis)
 	}
@@ -124,7 +124,7 @@ func TestAHolderThatListsJunkIsCutOff(t *testing.T) {
 }
 
 func TestAWatcherIsPushedToAndRepairsItsHolders(t *testing.T) {
-	ctx, peers := bounded(t), grow(t, nil, 2)
+	ctx, peers := bounded(t), grow(t, 2)
 	holder, watcher := peers[0], peers[1]
 	watcher.Ledger.Put([]byte("only the watcher has this"), basis)
 	watch := watcher.Watch(basis)
@@ -155,7 +155,7 @@ func TestAWatcherIsPushedToAndRepairsItsHolders(t *testing.T) {
 }
 
 func TestAWatchIsAstrayOnceANearerHolderIsKnown(t *testing.T) {
-	ctx, peers := bounded(t), grow(t, nil, 2)
+	ctx, peers := bounded(t), grow(t, 2)
 	watch := peers[1].Watch(basis)
 	must(t, watch.Sync(ctx, 0, dht.Hasty))
 	if watch.IsAstray() {
