@@ -127,7 +127,8 @@ func (b *batch) addToRounds() (err error) {
 	byRound := map[chain.CID][]*arrival{}
 	for i, a := range b.actions {
 		if b.forRound(i) {
-			b.arrivals[i] = &arrival{Action: a, from: b.from, told: b.items[i].Told}
+			// Another call may pass an early arrival on after this one's buffer is reused.
+			b.arrivals[i] = &arrival{Action: a, from: b.from, told: bytes.Clone(b.items[i].Told)}
 			if a.Signed() {
 				b.arrivals[i].listings = b.listings(i)
 			}
