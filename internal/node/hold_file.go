@@ -30,7 +30,7 @@ func (b *batch) file() error {
 		var listings []harmony.Filing
 		arrival := b.arrivals[i]
 		listed := arrival != nil && arrival.kept && a.Signed()
-		if listed {
+		if arrival != nil && a.Signed() {
 			listings = arrival.listings
 		} else {
 			listings = b.listings(i)
