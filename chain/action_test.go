@@ -3,14 +3,17 @@ package chain_test
 import (
 	"bytes"
 	"crypto/ed25519"
+	"crypto/sha512"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/libp2p/go-libp2p/core/crypto"
 	"github.com/libp2p/go-libp2p/core/peer"
 	"github.com/oasisprotocol/curve25519-voi/curve"
+	"github.com/oasisprotocol/curve25519-voi/curve/scalar"
 
 	"example.org/valid/chain"
 )
@@ -77,6 +80,35 @@ func TestSmallOrderKeysAreRefused(t *testing.T) {
 	}
 	if fooled == 0 {
 		t.Error("no forgery fools the standard library, so this test shows nothing")
+	}
+}
+
+// A key with a part of small order can meet the equation with any R of small order.
+func TestSmallOrderRIsRefused(t *testing.T) {
+	secret := scalar.NewFromUint64(7)
+	point := curve.NewEdwardsPoint().MulBasepoint(curve.ED25519_BASEPOINT_TABLE, secret)
+	mixed, _ := point.Add(point, curve.EIGHT_TORSION[1]).MarshalBinary()
+	agent := key.Agent()
+	for _, point := range curve.EIGHT_TORSION {
+		r, _ := point.MarshalBinary()
+		for try := 0; ; try++ {
+			if try == 500 {
+				t.Fatalf("no signature with R %x passes the standard library, so this test shows nothing", r)
+			}
+			forged := bytes.Replace(sign(t, chain.Header{}, fmt.Sprint(try)).Bytes, agent[:], mixed, 1)
+			n := len(forged)
+			message := append([]byte("valid/action/1\x00"), forged[:n-66]...)
+			digest := sha512.Sum512(slices.Concat(r, mixed, message))
+			k, _ := scalar.NewFromBytesModOrderWide(digest[:])
+			s, _ := k.Mul(k, secret).MarshalBinary()
+			if copy(forged[n-64:], slices.Concat(r, s)); !ed25519.Verify(mixed, message, forged[n-64:]) {
+				continue
+			}
+			if _, err := chain.Parse(forged); !errors.Is(err, chain.ErrBadSignature) {
+				t.Errorf("R %x: got %v", r, err)
+			}
+			break
+		}
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/oasisprotocol/curve25519-voi/curve"
 	"github.com/oasisprotocol/curve25519-voi/primitives/ed25519"
 	"github.com/oasisprotocol/curve25519-voi/primitives/ed25519/extra/cache"
 )
@@ -16,7 +17,18 @@ const signingDomain = "valid/action/1\x00"
 // signatureRule is the one rule on every path: the cofactorless equation, with
 // canonical encodings and no small-order key or R. Whatever passes it passes
 // every common Ed25519 library, so verifiers in other languages agree with us.
-var signatureRule = &ed25519.Options{Verify: &ed25519.VerifyOptions{CofactorlessVerify: true}}
+//
+// The library would decompress R to find its order, which is a tenth of a check.
+// R is canonical, so comparing its bytes with smallOrder says the same.
+var signatureRule = &ed25519.Options{Verify: &ed25519.VerifyOptions{CofactorlessVerify: true, AllowSmallOrderR: true}}
+
+// smallOrder has the encodings of the eight points of small order.
+var smallOrder = sync.OnceValue(func() (points []curve.CompressedEdwardsY) {
+	for _, point := range curve.EIGHT_TORSION {
+		points = append(points, *curve.NewCompressedEdwardsY().SetEdwardsPoint(point))
+	}
+	return points
+})
 
 // verifier keeps recent keys decompressed, since each signs several actions in a round.
 var verifier = cache.NewVerifier(cache.NewLRUCache(1024))
@@ -54,7 +66,8 @@ func (a Agent) signed(body, signature []byte) bool {
 	message := messages.Get().(*[]byte)
 	defer messages.Put(message)
 	*message = append(append((*message)[:0], signingDomain...), body...)
-	return verifier.VerifyWithOptions(a[:], *message, signature, signatureRule)
+	return verifier.VerifyWithOptions(a[:], *message, signature, signatureRule) &&
+		!slices.Contains(smallOrder(), curve.CompressedEdwardsY(signature))
 }
 
 var messages = sync.Pool{New: func() any { return new([]byte) }}
