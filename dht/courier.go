@@ -27,9 +27,10 @@ const (
 	maxQueued     = 4096
 	maxQueuedSize = 16 << 20
 	// On an urgent route, a batch follows an unanswered one after overtake, so
-	// that a distant peer does not cost a round trip for each.
-	overtake          = 200 * time.Microsecond
-	maxUrgentInFlight = 6
+	// that a distant peer does not cost a round trip for each. On the other it
+	// follows later: the peer may be waiting for something that is in it.
+	overtake    = 200 * time.Microsecond
+	maxInFlight = 6
 )
 
 var errQueueFull = errors.New("too much is waiting for this peer")
@@ -45,6 +46,8 @@ type route struct {
 type parcel struct {
 	Item
 	done func(error)
+	// watch, if set, is to be registered by it.
+	watch *Watch
 }
 
 func (p parcel) finish(err error) {
@@ -118,10 +121,12 @@ func (d *DHT) schedule(q *queue) {
 			delete(c.queues, q.route)
 		}
 		return
-	case q.loading, q.inFlight == maxUrgentInFlight, q.inFlight > 0 && !q.urgent:
+	case q.loading, q.inFlight == maxInFlight:
 		return
-	case q.inFlight > 0:
+	case q.inFlight > 0 && q.urgent:
 		at = q.sent.Add(overtake)
+	case q.inFlight > 0:
+		at = q.sent.Add(later)
 	case c.hurrying > 0:
 		at = q.sent
 	}
@@ -162,7 +167,9 @@ func (d *DHT) carry(q *queue, deliver func(peer.ID, []Item) []error) {
 
 	items := make([]Item, len(parcels))
 	for i, p := range parcels {
-		items[i] = p.Item
+		if items[i] = p.Item; p.watch != nil {
+			p.watch.ask(&items[i])
+		}
 	}
 	for i, err := range deliver(q.to, items) {
 		parcels[i].finish(err)

@@ -24,11 +24,15 @@ type Outgoing struct {
 // Place sends values to all their holders, starting after a wait that Flush cuts
 // short. It does not block.
 func (d *DHT) Place(values []Outgoing, after time.Duration) {
+	wait := soon
+	if after >= later { // nobody is waiting for them
+		wait = later
+	}
 	placements := d.outbox.begin(values)
 	d.spawn(func() {
 		d.dawdle(after)
 		for _, pl := range placements {
-			d.plan(pl, ownCID).finish(soon)
+			d.plan(pl, ownCID).finish(wait)
 		}
 	})
 }
@@ -83,9 +87,9 @@ func (p *plan) parcel(to peer.ID, first chain.Hash) parcel {
 		}
 	}
 	if len(duties) == 0 {
-		return parcel{item, func(error) {}}
+		return parcel{Item: item, done: func(error) {}}
 	}
-	return parcel{item, p.dht.expect(p.placement, duties...)}
+	return parcel{Item: item, done: p.dht.expect(p.placement, duties...)}
 }
 
 // finish sends the value to every holder that has not had it.
@@ -98,12 +102,14 @@ func (p *plan) finish(wait time.Duration) {
 		grounded, _ = p.dht.knownHolders(basisKey(p.GroundsAt))
 	}
 	for holder := range p.duties {
+		if slices.Contains(grounded, holder) { // whose grounds may be on their way
+			p.dht.send(holder, later, p.parcel(holder, ownCID))
+			continue
+		}
 		var parcels []parcel
-		if !slices.Contains(grounded, holder) {
-			for _, item := range p.Grounds {
-				item.Patient = true
-				parcels = append(parcels, parcel{Item: item})
-			}
+		for _, item := range p.Grounds {
+			item.Patient = true
+			parcels = append(parcels, parcel{Item: item})
 		}
 		p.dht.send(holder, wait, append(parcels, p.parcel(holder, ownCID))...)
 	}

@@ -136,8 +136,11 @@ func (p *pusher) send(to peer.ID, wait time.Duration, along [][]byte, manner Ite
 		parcels[i].Patient, parcels[i].Told = manner.Patient, manner.Told
 	}
 	last, watching := &parcels[len(parcels)-1], slices.Contains(p.watched, to)
+	if watching {
+		last.watch = p.Watch
+	}
 	count := last.done
-	last.Watch, last.done = watching, func(err error) {
+	last.done = func(err error) {
 		if count(err); err != nil && watching {
 			p.Watch.stale.raise()
 		}

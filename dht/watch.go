@@ -97,6 +97,24 @@ func (w *Watch) moveTo(holders []peer.ID) []peer.ID {
 	return w.at
 }
 
+// maxHas keeps a batch of watching items within a call's size.
+const maxHas = 24
+
+// ask makes an item that is about to leave register the watch, unless that has
+// been stopped while it waited.
+func (w *Watch) ask(item *Item) {
+	w.dht.watches.mu.Lock()
+	_, item.Watch = w.dht.watches.all[w]
+	w.dht.watches.mu.Unlock()
+	if item.Watch {
+		// If the scan fails, the holder just sends more.
+		_ = w.dht.ledger.Scan(w.basis, Position{}, func(at Position) bool {
+			item.Has = append(item.Has, at.CID)
+			return len(item.Has) < maxHas
+		})
+	}
+}
+
 // Stale is ready when the holders have changed, so Sync should be called again.
 func (w *Watch) Stale() <-chan struct{} { return w.stale }
 

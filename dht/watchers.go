@@ -117,18 +117,15 @@ func (d *DHT) forward(basis chain.Hash, items []Item, except []peer.ID) {
 // welcome registers the watches that a batch asks for, and sends each new watcher
 // what was there before.
 func (d *DHT) welcome(ctx context.Context, from peer.ID, items []Item) error {
-	var sent map[chain.CID]bool
 	for _, item := range items {
 		if !item.Watch || len(item.Bases) == 0 || !d.watchers.add(item.Bases[0], from) {
 			continue
 		}
-		if sent == nil {
-			sent = map[chain.CID]bool{}
-			for _, item := range items {
-				sent[chain.Sum(item.Data)] = true
-			}
+		theirs := make(map[chain.CID]bool, len(item.Has))
+		for _, c := range item.Has {
+			theirs[c] = true
 		}
-		size, err := d.supply(from, item.Bases[0], Position{}, sent)
+		size, err := d.supply(from, item.Bases[0], Position{}, theirs)
 		if err != nil {
 			return err
 		}

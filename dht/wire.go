@@ -40,8 +40,9 @@ type Item struct {
 	Data  []byte       `msgpack:"data,omitempty"`
 	Bases []chain.Hash `msgpack:"bases,omitempty"`
 	// Watch asks the holder to publish to the sender what it has and gets under
-	// the first of Bases.
-	Watch bool `msgpack:"watch,omitempty"`
+	// the first of Bases, but for those in Has.
+	Watch bool        `msgpack:"watch,omitempty"`
+	Has   []chain.CID `msgpack:"has,omitempty"`
 	// Patient says that no step waits on the receipt, so the holder may put off
 	// its fsync a little, to share it.
 	Patient bool `msgpack:"patient,omitempty"`

@@ -14,7 +14,7 @@ const (
 	// retrySync is the first wait after a sync that reached nobody.
 	retrySync = 250 * time.Millisecond
 	// A push may have gone by an outdated lookup, so a round that was entered by
-	// one is synced after these times, if it has not ended.
+	// one is synced once it has been still for the first of these times, and after the second.
 	firstCheck, secondCheck = 3 * time.Second, 30 * time.Second
 )
 
@@ -102,6 +102,9 @@ func (n *Node) keepInSync(ctx context.Context, r *round, watch *dht.Watch, pushe
 			}
 			select {
 			case <-changed:
+				if nextCheck != nil {
+					check = time.After(firstCheck)
+				}
 			case <-check:
 				watch.LookAfresh()
 				check, nextCheck, current = nextCheck, nil, false

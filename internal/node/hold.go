@@ -26,6 +26,8 @@ type batch struct {
 	// arrivals are set for the items that are held as part of their rounds.
 	arrivals []*arrival
 	steps    []*step
+	// waitingSince is when it began to wait for what its items rest on, if it has.
+	waitingSince time.Time
 }
 
 // hold validates items, stores the valid ones under one fsync, and acts on them.
@@ -35,6 +37,7 @@ func (n *Node) hold(from peer.ID, items []dht.Item) ([]dht.Receipt, error) {
 		actions: make([]*harmony.Action, len(items)), receipts: make([]dht.Receipt, len(items)),
 		arrivals: make([]*arrival, len(items)),
 	}
+	n.lastBatch.Store(time.Now().UnixMilli())
 	b.parse()
 	err := errors.Join(b.addToRounds(), b.file(), b.confirmRecords())
 	if err != nil {
@@ -96,7 +99,7 @@ func (b *batch) parse() {
 // parse reads an action from a peer.
 func (n *Node) parse(data []byte) (*harmony.Action, error) {
 	c, parse := chain.Sum(data), n.rules.Parse
-	if a, ok := n.parsed.Get(c); ok {
+	if a, ok := n.parsed.Peek(c); ok {
 		return a, nil
 	}
 	if n.checked.Contains(c) {
@@ -109,9 +112,17 @@ func (n *Node) parse(data []byte) (*harmony.Action, error) {
 	if err := n.rules.CheckDate(a, now()); err != nil {
 		return nil, err
 	}
-	n.parsed.Add(c, a)
-	n.checked.Add(c, struct{}{})
+	n.remember(a)
 	return a, nil
+}
+
+// remember notes an action whose signature is good.
+func (n *Node) remember(a *harmony.Action) {
+	if len(a.Bytes) <= maxParsedSize {
+		n.parsed.Add(a.CID, a)
+	} else {
+		n.checked.Add(a.CID, struct{}{})
+	}
 }
 
 // forRound reports whether the i-th item is to be held as part of its round.
@@ -135,27 +146,25 @@ func (b *batch) addToRounds() (err error) {
 			byRound[a.Round] = append(byRound[a.Round], b.arrivals[i])
 		}
 	}
-	mayWait := !slices.ContainsFunc(b.items, func(item dht.Item) bool { return !item.Patient })
 	var waiting []*round
 	for request, arrivals := range byRound {
-		err = errors.Join(err, b.write(request, func(s *step) error {
+		r := b.node.rounds.acquire(request)
+		err = errors.Join(err, b.write(r, func(s *step) error {
 			err := s.receive(arrivals)
-			if mayWait && slices.ContainsFunc(arrivals, (*arrival).isEarly) && s.hearsFromAll() && s.keepEarly(arrivals) {
+			if slices.ContainsFunc(arrivals, (*arrival).isEarly) && b.expects(s) && s.keepEarly(arrivals) {
 				waiting = append(waiting, b.node.rounds.acquire(request))
 			}
 			return err
 		}))
+		b.node.rounds.release(r)
 	}
 	if len(waiting) > 0 {
-		if !b.canWait() {
-			err = errors.Join(err, b.sendSteps())
-		}
-		ctx, cancel := context.WithTimeout(b.node.ctx, maxEarlyWait)
-		defer cancel()
-		for _, r := range waiting {
-			r.awaitEarly(ctx, byRound[r.request])
-			b.node.rounds.release(r)
-		}
+		err = errors.Join(err, b.await(func(ctx context.Context) {
+			for _, r := range waiting {
+				r.awaitEarly(ctx, byRound[r.request])
+				b.node.rounds.release(r)
+			}
+		}))
 	}
 	for i, a := range b.arrivals {
 		if a != nil && a.refusal != nil {
@@ -165,9 +174,7 @@ func (b *batch) addToRounds() (err error) {
 	return err
 }
 
-func (b *batch) write(request chain.CID, change func(*step) error) error {
-	r := b.node.rounds.acquire(request)
-	defer b.node.rounds.release(r)
+func (b *batch) write(r *round, change func(*step) error) error {
 	s, err := b.node.write(r, change)
 	b.steps = append(b.steps, s)
 	return err

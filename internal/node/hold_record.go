@@ -1,6 +1,8 @@
 package node
 
 import (
+	"context"
+	"errors"
 	"fmt"
 
 	"example.org/valid/chain"
@@ -28,23 +30,14 @@ func (b *batch) confirmRecords() error {
 			b.receipts[i] = dht.Refuse(err)
 			continue
 		}
-		err = b.write(record.Request, func(s *step) error {
-			if s.records[c] {
-				return nil
+		r := b.node.rounds.acquire(record.Request)
+		early, err := b.confirmRecord(i, r, c)
+		if early && err == nil {
+			if err = b.await(func(ctx context.Context) { r.awaitRecord(ctx, c) }); err == nil {
+				_, err = b.confirmRecord(i, r, c)
 			}
-			result, reason := s.confirm(item.Data)
-			if reason != nil {
-				b.receipts[i] = refusal(reason, record.Request)
-				return nil
-			}
-			if result.Record.Status == harmony.PhasePartial && !s.records[result.CID] && len(s.records) >= maxRecordsPerRound {
-				b.receipts[i] = dht.Refuse(fmt.Errorf("partial record: %w", harmony.ErrNoRoom))
-				return nil
-			}
-			_, err := s.apply(store.Change{Values: s.recordValues(result, false)})
-			return err
-		})
-		if err != nil {
+		}
+		if b.node.rounds.release(r); err != nil {
 			return err
 		}
 		if b.receipts[i].Refused == "" {
@@ -52,6 +45,29 @@ func (b *batch) confirmRecords() error {
 		}
 	}
 	return nil
+}
+
+// confirmRecord sets the receipt of the i-th item, which is the record c of r. It
+// reports whether what the record lacks may be on its way.
+func (b *batch) confirmRecord(i int, r *round, c chain.CID) (early bool, err error) {
+	err = b.write(r, func(s *step) error {
+		if b.receipts[i] = (dht.Receipt{}); s.records[c] {
+			return nil
+		}
+		result, reason := s.confirm(b.items[i].Data)
+		if reason != nil {
+			b.receipts[i] = refusal(reason, r.request)
+			early = !errors.Is(reason, harmony.ErrPremature) && b.expects(s)
+			return nil
+		}
+		if result.Record.Status == harmony.PhasePartial && !s.records[result.CID] && len(s.records) >= maxRecordsPerRound {
+			b.receipts[i] = dht.Refuse(fmt.Errorf("partial record: %w", harmony.ErrNoRoom))
+			return nil
+		}
+		_, err := s.apply(store.Change{Values: s.recordValues(result, false)})
+		return err
+	})
+	return early, err
 }
 
 func (r *round) confirm(record []byte) (*harmony.Result, error) {

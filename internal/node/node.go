@@ -8,6 +8,7 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -24,10 +25,11 @@ import (
 )
 
 const (
-	// An action reaches a node by several paths, and is parsed once. Actions may
-	// be large, so that its signature is good is remembered for longer.
-	parsedKept    = 512
-	checkedKept   = 8192
+	// An action reaches a node by several paths, and is parsed once. Of a large
+	// one, or a record, only that it passed is remembered.
+	parsedKept    = 2048
+	maxParsedSize = 4 << 10
+	checkedKept   = 2048
 	announcedKept = 1024
 	maxBeaconRest = 30 * time.Second
 	// renewal is how often a watch is renewed, and the longest that a retry waits.
@@ -76,6 +78,8 @@ type Node struct {
 	feeds             feeds
 	convened          convened
 	submitting        sync.Mutex
+	// lastBatch is when a peer last sent something to hold, in Unix milliseconds.
+	lastBatch atomic.Int64
 
 	// startLength is how long the chain was on disk at the start.
 	startLength uint64

@@ -2,7 +2,6 @@ package node
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"slices"
 	"time"
@@ -87,48 +86,4 @@ func (s *step) keep(added []*harmony.Action, arrivals []*arrival) error {
 	}
 	_, err := s.apply(change)
 	return err
-}
-
-// In a quick round an action often overtakes another author's that it refers to.
-// To wait a moment for that costs less than to have it sent twice.
-const (
-	maxEarly     = 32
-	maxEarlyWait = 250 * time.Millisecond
-)
-
-func (a *arrival) isEarly() bool {
-	_, isMissing := errors.AsType[*harmony.MissingError](a.refusal)
-	return isMissing
-}
-
-// hearsFromAll reports whether every author in the round sends to this node.
-func (s *step) hearsFromAll() bool {
-	return s.Involves(s.me) || s.node.dht.IsHolder(harmony.RoundBasis(s.request))
-}
-
-// keepEarly has the round try those of arrivals again that are early, whenever it
-// gains something. It reports whether it had room. If so, awaitEarly must follow.
-func (r *round) keepEarly(arrivals []*arrival) bool {
-	early := slices.DeleteFunc(slices.Clone(arrivals), func(a *arrival) bool { return !a.isEarly() })
-	if len(r.early)+len(early) > maxEarly {
-		return false
-	}
-	r.early = append(r.early, early...)
-	return true
-}
-
-// awaitEarly returns once none of arrivals is early, or ctx has ended.
-func (r *round) awaitEarly(ctx context.Context, arrivals []*arrival) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for slices.ContainsFunc(arrivals, (*arrival).isEarly) && ctx.Err() == nil {
-		changed := r.changed
-		r.mu.Unlock()
-		select {
-		case <-changed:
-		case <-ctx.Done():
-		}
-		r.mu.Lock()
-	}
-	r.early = slices.DeleteFunc(r.early, func(a *arrival) bool { return slices.Contains(arrivals, a) })
 }

@@ -74,8 +74,7 @@ func (n *Node) append(e harmony.Entry, check func(*harmony.Action) error, with f
 	if err != nil {
 		return nil, dht.Outgoing{}, err
 	}
-	n.parsed.Add(a.CID, a)
-	n.checked.Add(a.CID, struct{}{})
+	n.remember(a)
 	n.log.Info("signed", "kind", a.Kind, "request", a.Round, "cid", a.CID)
 	return a, outgoing[0], nil
 }

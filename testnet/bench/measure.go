@@ -77,7 +77,7 @@ func measure(ctx context.Context, o Options, s system, w *wire) (f Figures, err 
 	}
 	o.say("  one at a time: %.1f ms", f.P50)
 
-	for inFlight := 4; inFlight <= maxInFlight; inFlight *= 4 {
+	for inFlight := 4; inFlight <= maxInFlight; inFlight *= 2 {
 		rate, err := o.rate(ctx, s, inFlight)
 		if err != nil {
 			return f, err
