@@ -56,8 +56,9 @@ type Ledger interface {
 	Walk(from Cursor, visit func(Point, Slot) bool) error
 	// NextTicket returns the Cursor.Since that passes over the slots filled so far.
 	NextTicket() uint64
-	// Holds reports whether a slot is filled.
-	Holds(slot Slot) (bool, error)
+	// Lacks returns the indexes of the slots that are not filled. It is quickest
+	// if they are in order.
+	Lacks(slots ...Slot) ([]int, error)
 	// Resolve answers an auditor's question about target.
 	Resolve(ctx context.Context, target chain.CID) ([]byte, error)
 	// Announced takes a value from gossip. An error stops it spreading.
@@ -183,7 +184,7 @@ func (d *DHT) Close() error {
 
 // spawn runs work in the background, unless the DHT is closing.
 func (d *DHT) spawn(work func()) bool {
-	return d.unlessClosing(func() { d.running.Go(work) })
+	return d.unlessClosing(func() { d.running.Go(func() { p2p.GrowStack(); work() }) })
 }
 
 // unlessClosing runs work, and keeps Close waiting meanwhile. Kademlia and

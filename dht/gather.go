@@ -3,6 +3,7 @@ package dht
 import (
 	"context"
 	"errors"
+	"math"
 	"time"
 )
 
@@ -44,7 +45,8 @@ func gather[P any](ctx context.Context, d *DHT, peers []P, patience Patience, as
 func await(ctx context.Context, results <-chan error, n, enough int, patience Patience) (succeeded int, failure error) {
 	earliest := time.Now().Add(time.Duration(patience))
 	failure = ErrNoPeers
-	var giveUp <-chan time.Time
+	giveUp := time.NewTimer(math.MaxInt64)
+	defer giveUp.Stop()
 	for pending := n; pending > 0 && succeeded < enough; pending-- {
 		select {
 		case err := <-results:
@@ -53,7 +55,7 @@ func await(ctx context.Context, results <-chan error, n, enough int, patience Pa
 			} else if succeeded == 0 {
 				failure = err
 			}
-		case <-giveUp:
+		case <-giveUp.C:
 			return succeeded, nil
 		case <-ctx.Done():
 			if succeeded == 0 {
@@ -62,9 +64,9 @@ func await(ctx context.Context, results <-chan error, n, enough int, patience Pa
 			return succeeded, failure
 		}
 		if succeeded >= pending-1 {
-			giveUp = time.After(max(shortWait, time.Until(earliest)))
+			giveUp.Reset(max(shortWait, time.Until(earliest)))
 		} else if succeeded > 0 {
-			giveUp = time.After(max(longWait, time.Until(earliest)))
+			giveUp.Reset(max(longWait, time.Until(earliest)))
 		}
 	}
 	return succeeded, failure

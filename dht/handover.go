@@ -67,16 +67,9 @@ func (d *DHT) serveOffer(from peer.ID, body []byte) ([]byte, error) {
 		reply.Same = digest.sum() == call.Digest
 		return canon.Marshal(&reply), err
 	}
-	for i, slot := range call.Slots {
-		held, err := d.ledger.Holds(slot)
-		if err != nil {
-			return nil, err
-		}
-		if !held {
-			reply.Lacks = append(reply.Lacks, i)
-		}
-	}
-	return canon.Marshal(&reply), nil
+	var err error
+	reply.Lacks, err = d.ledger.Lacks(call.Slots...)
+	return canon.Marshal(&reply), err
 }
 
 // A handover gives holders what they lack, and gives up on one that fails.

@@ -95,6 +95,9 @@ func (e *evidence) slot() slot {
 	return slot{kind: e.Kind, agent: e.Author}
 }
 
+// usualSize is how many actions a round of three has.
+const usualSize = 16
+
 // NewRound starts a round from its request.
 func (n *Rules) NewRound(request *Action) (*Round, error) {
 	terms, ok := request.Body.(*Request)
@@ -106,10 +109,10 @@ func (n *Rules) NewRound(request *Action) (*Round, error) {
 	}
 	r := &Round{
 		rules: n, request: request, terms: terms,
-		held:       map[chain.CID]*evidence{},
+		held:       make(map[chain.CID]*evidence, usualSize),
 		byKind:     map[chain.Kind][]*evidence{},
-		bySlot:     map[slot][]*evidence{},
-		byPosition: map[position][]*evidence{},
+		bySlot:     make(map[slot][]*evidence, usualSize),
+		byPosition: make(map[position][]*evidence, usualSize),
 		grants:     map[chain.Agent][]*evidence{},
 		lastGrants: make([]*evidence, terms.Validators),
 		derived:    map[int]*Result{},

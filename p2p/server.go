@@ -100,6 +100,7 @@ func (s *Server) serve(stream network.Stream) {
 		answering.Go(func() {
 			defer func() { <-c.calls }()
 			defer pool.Put(body)
+			GrowStack()
 			tag, reply := s.answer(from, Op(h.tag), body)
 			if out.write(h.call, tag, reply) != nil {
 				_ = stream.Reset()

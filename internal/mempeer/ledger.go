@@ -160,5 +160,5 @@ func (*Ledger) Walk(dht.Cursor, func(dht.Point, dht.Slot) bool) error { return n
 // NextTicket implements dht.Ledger.
 func (*Ledger) NextTicket() uint64 { return 0 }
 
-// Holds implements dht.Ledger. It claims everything, so the peer gets only what is published to it.
-func (*Ledger) Holds(dht.Slot) (bool, error) { return true, nil }
+// Lacks implements dht.Ledger. It claims everything, so the peer gets only what is published to it.
+func (*Ledger) Lacks(...dht.Slot) ([]int, error) { return nil, nil }

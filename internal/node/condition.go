@@ -91,4 +91,7 @@ func (n *Node) keepWarning() {
 }
 
 // Holds reports whether the node has its copy of a slot.
-func (n *Node) Holds(slot dht.Slot) (bool, error) { return n.store.Holds(slot) }
+func (n *Node) Holds(slot dht.Slot) (bool, error) {
+	lacks, err := n.store.Lacks(slot)
+	return len(lacks) == 0, err
+}

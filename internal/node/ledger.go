@@ -41,7 +41,7 @@ func (l ledger) Walk(from dht.Cursor, visit func(dht.Point, dht.Slot) bool) erro
 
 func (l ledger) NextTicket() uint64 { return l.node.store.NextTicket() }
 
-func (l ledger) Holds(slot dht.Slot) (bool, error) { return l.node.store.Holds(slot) }
+func (l ledger) Lacks(slots ...dht.Slot) ([]int, error) { return l.node.store.Lacks(slots...) }
 
 func (l ledger) Outbox(after uint64, limit int) ([]dht.Outgoing, error) {
 	outgoing, err := l.node.store.Outbox(after, limit)

@@ -87,6 +87,8 @@ func open(dir string, log *slog.Logger, options *pebble.Options) (*Store, error)
 	options.CacheSize, options.MemTableSize = cacheSize(dir), memTableSize
 	// Each table that is read keeps a descriptor, so they are few and large.
 	options.TargetFileSizes[0], options.MaxOpenFiles = 16<<20, 256
+	// Keys are random, so each compaction from the top rewrites the whole next level.
+	options.L0CompactionThreshold, options.L0StopWritesThreshold = 8, 24
 	options.Levels[0].FilterPolicy = bloom.FilterPolicy(10)
 	// Without a listener, one bad block would end the process. Its reader gets an error.
 	options.EventListener = &pebble.EventListener{DataCorruption: func(info pebble.DataCorruptionInfo) {

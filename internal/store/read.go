@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"errors"
@@ -90,10 +91,19 @@ func (s *Store) NextTicket() uint64 {
 	return s.ticket + 1
 }
 
-// Holds reports whether a slot is filled.
-func (s *Store) Holds(slot dht.Slot) (bool, error) {
-	value, err := s.get(slotKey(slot))
-	return value != nil && !isPrivate(value), err
+// Lacks returns the indexes of the slots that are not filled. For slots in order,
+// one iterator is several times quicker than a Get for each.
+func (s *Store) Lacks(slots ...dht.Slot) (lacks []int, err error) {
+	it, err := s.db.NewIter(within(key(filingKey)))
+	if err != nil {
+		return nil, err
+	}
+	for i := 0; i < len(slots) && it.Error() == nil; i++ {
+		if key := slotKey(slots[i]); !it.SeekGE(key) || !bytes.Equal(it.Key(), key) || isPrivate(it.Value()) {
+			lacks = append(lacks, i)
+		}
+	}
+	return lacks, Explain(it.Close())
 }
 
 // Size returns about how many bytes the values take, with their indexes.

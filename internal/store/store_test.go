@@ -144,9 +144,12 @@ func TestAPeerIsNotToldOfPrivateFilings(t *testing.T) {
 		must(t, scan(basis, dht.Position{}, func(dht.Position) bool { n++; return true }))
 		return n
 	}
-	held, err := s.Holds(dht.Slot{Basis: basis, Position: dht.Position{Rank: 2, CID: private.CID}})
+	slot := func(rank uint64, c chain.CID) dht.Slot {
+		return dht.Slot{Basis: basis, Position: dht.Position{Rank: rank, CID: c}}
+	}
+	lacks, err := s.Lacks(slot(2, private.CID), slot(0, public.CID), slot(1, public.CID))
 	must(t, err)
-	if own, shown := count(s.Scan), count(s.ScanPublic); own != 2 || shown != 1 || held {
-		t.Errorf("the node sees %d, a peer %d, and an offer finds it: %t", own, shown, held)
+	if own, shown := count(s.Scan), count(s.ScanPublic); own != 2 || shown != 1 || !slices.Equal(lacks, []int{0, 1}) {
+		t.Errorf("the node sees %d, a peer %d, and an offer finds that it lacks %v", own, shown, lacks)
 	}
 }
