@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"runtime"
 	"sync"
 	"time"
 
@@ -62,6 +63,10 @@ type Committed struct {
 	Delivery
 }
 
+// locking keeps time locks, which take a millisecond, off one of the process's
+// cores. That one carries the messages that peers are waiting for.
+var locking = make(chan struct{}, max(runtime.GOMAXPROCS(0)-1, 1))
+
 // Commit joins a round if need be, and seals a verdict. The node reveals it by
 // itself once the window opens.
 func (n *Node) Commit(ctx context.Context, request chain.CID, v Verdict) (answer Committed, err error) {
@@ -78,7 +83,11 @@ func (n *Node) Commit(ctx context.Context, request chain.CID, v Verdict) (answer
 		opening, err = v.seal(f.round, time.Since(f.holding().Since.UTC()), newNonce())
 		return err
 	})
-	escrow := sync.OnceValues(func() ([]byte, error) { return n.rules.Escrow(terms, opening) })
+	escrow := sync.OnceValues(func() ([]byte, error) {
+		locking <- struct{}{}
+		defer func() { <-locking }()
+		return n.rules.Escrow(terms, opening)
+	})
 	if err == nil {
 		// The time lock is worked out while the convener answers. Its error is read below.
 		go func() { _, _ = escrow() }()
