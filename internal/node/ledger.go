@@ -12,24 +12,14 @@ import (
 	"example.org/valid/p2p"
 )
 
-// ledger is the node as the DHT sees it. A value is read first and the store
-// synced after, so that none is given out before it is on disk.
+// ledger is the node as the DHT sees it. It gives out no value before that is on disk.
 type ledger struct{ node *Node }
 
 func (l ledger) Hold(from peer.ID, items []dht.Item) ([]dht.Receipt, error) {
 	return l.node.hold(from, items)
 }
 
-func (l ledger) Get(c chain.CID) ([]byte, error) {
-	data, err := l.node.store.Get(c)
-	if data == nil {
-		return nil, err
-	}
-	if err := l.node.store.Sync(); err != nil {
-		return nil, err
-	}
-	return data, nil
-}
+func (l ledger) Get(c chain.CID) ([]byte, error) { return l.node.store.GetDurable(c) }
 
 func (l ledger) Scan(basis chain.Hash, from dht.Position, visit func(dht.Position) bool) error {
 	return l.node.store.ScanPublic(basis, from, visit)

@@ -99,12 +99,12 @@ type RecordView struct {
 // this node's disk. A stored record was derived here, and nothing supersedes a
 // complete one, so no peer need be asked. Record explains any failure.
 func (n *Node) CompleteRecord(c chain.CID) (view RecordView, held bool) {
-	data, _ := n.store.Get(c)
+	data, _ := n.store.GetDurable(c)
 	if !harmony.IsRecord(data) {
 		return view, false
 	}
 	record, err := harmony.DecodeRecord(data)
-	if err != nil || record.Status != harmony.PhaseComplete || n.store.Sync() != nil {
+	if err != nil || record.Status != harmony.PhaseComplete {
 		return view, false
 	}
 	return RecordView{CID: c, Record: *record}, true

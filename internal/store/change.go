@@ -90,7 +90,10 @@ func (s *Store) Apply(c Change) ([]dht.Outgoing, error) {
 		s.sizes.Add(author, size+grown)
 	}
 	w.set(key(ticketKey), slices.Concat(number(s.ticket), number(s.size)))
-	s.applied.Add(1)
+	change := s.applied.Add(1)
+	for c := range w.kept {
+		s.unsynced[c] = change
+	}
 	return outgoing, errors.Join(w.err, s.write(func() error { return w.batch.Commit(pebble.NoSync) }))
 }
 

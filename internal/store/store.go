@@ -7,12 +7,12 @@ package store
 
 import (
 	"errors"
-	"runtime"
 	"sync"
 	"sync/atomic"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/hashicorp/golang-lru/v2/simplelru"
+	"golang.org/x/sync/singleflight"
 
 	"example.org/valid/chain"
 )
@@ -31,10 +31,12 @@ type Store struct {
 	size   uint64
 	// sizes has what the authors seen lately take.
 	sizes *simplelru.LRU[chain.Agent, uint64]
+	// unsynced has the values that may not be durable, each with the count of its change.
+	unsynced map[chain.CID]uint64
 
 	// applied counts changes from before they can be read, and synced how many are durable.
 	applied, synced atomic.Uint64
-	syncing         sync.Mutex
+	syncs           singleflight.Group
 }
 
 // IsEmpty reports whether nothing was ever filed in the store.
@@ -60,30 +62,6 @@ func (s *Store) release(batch *pebble.Batch) {
 	if s.Failure() == nil {
 		_ = batch.Close()
 	}
-}
-
-// Sync returns once every change applied before the call is on disk.
-func (s *Store) Sync() error {
-	needed := s.applied.Load()
-	if s.synced.Load() >= needed {
-		return s.Failure()
-	}
-	s.syncing.Lock()
-	defer s.syncing.Unlock()
-	if s.synced.Load() >= needed {
-		return s.Failure()
-	}
-	// On a busy node, work that is ready now may share the fsync. On an idle one this takes no time.
-	runtime.Gosched()
-	s.mu.Lock()
-	covered := s.applied.Load()
-	s.mu.Unlock()
-	// The log is sequential, so syncing an empty record syncs all before it.
-	if err := s.write(func() error { return s.db.LogData(nil, pebble.Sync) }); err != nil {
-		return err
-	}
-	s.synced.Store(covered)
-	return nil
 }
 
 // get returns nil for a key that is absent.

@@ -41,25 +41,49 @@ func apply(t *testing.T, s *Store, values ...Value) {
 }
 
 // A crash here loses exactly what was not synced, as a power cut would.
-func TestSyncKeepsAVerdictWithItsCommitmentThroughAPowerCut(t *testing.T) {
-	open := func(fs vfs.FS) *Store {
-		s, err := open("", quiet, &pebble.Options{FS: fs})
-		must(t, err)
-		t.Cleanup(func() { _ = s.Close() })
-		return s
-	}
+func openInMemory(t *testing.T, disk *vfs.MemFS) *Store {
+	t.Helper()
+	s, err := open("", quiet, &pebble.Options{FS: disk})
+	must(t, err)
+	t.Cleanup(func() { _ = s.Close() })
+	return s
+}
+
+func afterPowerCut(t *testing.T, disk *vfs.MemFS) *Store {
+	t.Helper()
+	return openInMemory(t, disk.CrashClone(vfs.CrashCloneCfg{}))
+}
+
+func TestGetDurableSyncsForANewValueAndNoOther(t *testing.T) {
 	disk := vfs.NewCrashableMem()
-	s, request := open(disk), chain.CID{1}
+	s, old, fresh := openInMemory(t, disk), value("old", 1), value("new", 2)
+	apply(t, s, old)
+	must(t, s.Sync())
+	_, err := s.Apply(Change{Values: []Value{fresh}})
+	must(t, err)
+	for _, v := range []Value{old, fresh} {
+		data, err := s.GetDurable(v.CID)
+		must(t, err)
+		survivor, _ := afterPowerCut(t, disk).Get(fresh.CID)
+		if !bytes.Equal(data, v.Data) || (survivor != nil) != (v.CID == fresh.CID) {
+			t.Errorf("after reading %q as %q, the new value is on disk: %t", v.Data, data, survivor != nil)
+		}
+	}
+}
+
+func TestSyncKeepsAVerdictWithItsCommitmentThroughAPowerCut(t *testing.T) {
+	disk := vfs.NewCrashableMem()
+	s, request := openInMemory(t, disk), chain.CID{1}
 	commitment, seal := value("commitment", 0), &harmony.Opening{Attestation: []byte("verdict"), Nonce: []byte("nonce")}
 	commitment.Outgoing = true
 	sent, err := s.Apply(Change{Request: request, Values: []Value{commitment}, Seal: seal, Follow: true})
 	must(t, err)
 
-	if lost, _ := open(disk.CrashClone(vfs.CrashCloneCfg{})).Seal(request); lost != nil {
+	if lost, _ := afterPowerCut(t, disk).Seal(request); lost != nil {
 		t.Fatal("the simulated cut loses nothing, so this test shows nothing")
 	}
 	must(t, s.Sync())
-	s = open(disk.CrashClone(vfs.CrashCloneCfg{}))
+	s = afterPowerCut(t, disk)
 	gotSeal, _ := s.Seal(request)
 	outbox, _ := s.Outbox(0, 10)
 	followed, _ := s.Followed()

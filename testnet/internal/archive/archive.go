@@ -60,6 +60,9 @@ func Fill(ctx context.Context, dir nodedir.Dir, network harmony.Network, n int, 
 				return err
 			}
 			if stored++; stored%10_000 == 0 {
+				if err := db.Sync(); err != nil {
+					return err
+				}
 				_, _ = fmt.Fprintf(progress, "%d of %d rounds stored\n", stored, n)
 			}
 		}
