@@ -27,10 +27,12 @@ const (
 	maxQueued     = 4096
 	maxQueuedSize = 16 << 20
 	// On an urgent route, a batch follows an unanswered one after overtake, so
-	// that a distant peer does not cost a round trip for each. On the other it
-	// follows later: the peer may be waiting for something that is in it.
-	overtake    = 200 * time.Microsecond
-	maxInFlight = 6
+	// that a distant peer does not cost a round trip for each.
+	overtake          = 200 * time.Microsecond
+	maxUrgentInFlight = 6
+	// On the other it follows later, since the peer may be waiting for what is in
+	// it. More at once could look like a flood to a peer that has paused.
+	maxCalmInFlight = 3
 )
 
 var errQueueFull = errors.New("too much is waiting for this peer")
@@ -121,12 +123,12 @@ func (d *DHT) schedule(q *queue) {
 			delete(c.queues, q.route)
 		}
 		return
-	case q.loading, q.inFlight == maxInFlight:
+	case q.loading, q.inFlight == maxUrgentInFlight, q.inFlight == maxCalmInFlight && !q.urgent:
 		return
 	case q.inFlight > 0 && q.urgent:
 		at = q.sent.Add(overtake)
 	case q.inFlight > 0:
-		at = q.sent.Add(later)
+		at = q.sent.Add(max(later, at.Sub(q.sent)))
 	case c.hurrying > 0:
 		at = q.sent
 	}

@@ -154,6 +154,51 @@ func TestAWatcherIsPushedToAndRepairsItsHolders(t *testing.T) {
 	}
 }
 
+func TestAPushThatWatchesIsSentOnlyWhatItLacks(t *testing.T) {
+	ctx, got := bounded(t), make(chan string, 8)
+	holder := dhttest.Start(t, network, new(dhttest.Ledger))
+	watcher := dhttest.Start(t, network, &dhttest.Ledger{Judge: func(_ *dhttest.Ledger, item dht.Item) dht.Receipt {
+		got <- string(item.Data)
+		return dht.Receipt{}
+	}}, holder.Addr)
+	holder.Ledger.Put([]byte("both have this"), basis)
+	holder.Ledger.Put([]byte("news"), basis)
+	watcher.Ledger.Put([]byte("both have this"), basis)
+	push := func(watch *dht.Watch, value string) {
+		_, err := watcher.Publish(dht.Push{Basis: basis, Watch: watch, Values: []dht.Outgoing{{Item: dht.Item{Data: []byte(value)}}}}).Acks(ctx)
+		must(t, err)
+	}
+	stopped := watcher.Watch(basis)
+	stopped.Stop()
+	push(stopped, "too late to watch")
+	holder.Forward(basis, []dht.Item{{Data: []byte("not watched")}})
+
+	watcher.Ledger.Put([]byte("too late to watch"), basis)
+	push(watcher.Watch(basis), "offer")
+	holder.Forward(basis, []dht.Item{{Data: []byte("last")}})
+	must(t, watcher.Ledger.Await(ctx, chain.Sum([]byte("news"))))
+	must(t, watcher.Ledger.Await(ctx, chain.Sum([]byte("last"))))
+	if n := len(got); n != 2 {
+		t.Errorf("the watcher was sent %d values, starting with %q", n, <-got)
+	}
+}
+
+func TestAHolderThatWaitsForALaterBatchGetsIt(t *testing.T) {
+	ctx, waiting := bounded(t), make(chan struct{})
+	holder := dhttest.Start(t, network, &dhttest.Ledger{Judge: func(l *dhttest.Ledger, item dht.Item) dht.Receipt {
+		if string(item.Data) == "early" {
+			close(waiting)
+			_ = l.Await(ctx, chain.Sum([]byte("awaited")))
+		}
+		return dht.Receipt{}
+	}})
+	author := dhttest.Start(t, network, new(dhttest.Ledger), holder.Addr)
+	author.Place([]dht.Outgoing{{Item: dht.Item{Data: []byte("early")}}}, 0)
+	<-waiting
+	author.Place([]dht.Outgoing{{Item: dht.Item{Data: []byte("awaited")}}}, 0)
+	must(t, holder.Ledger.Await(ctx, chain.Sum([]byte("early"))))
+}
+
 func TestAWatchIsAstrayOnceANearerHolderIsKnown(t *testing.T) {
 	ctx, peers := bounded(t), grow(t, 2)
 	watch := peers[1].Watch(basis)
@@ -208,8 +253,8 @@ func TestOnlyAnAudienceThatTookAValueCountsAsTold(t *testing.T) {
 		Values: []dht.Outgoing{{Item: dht.Item{Data: []byte("value")}}},
 	})
 	must(t, holder.Ledger.Await(ctx, chain.Sum([]byte("value"))))
-	if item := <-seen; !strings.HasSuffix(string(author.Host.ID()), string(item.Told)) {
-		t.Errorf("the holder heard that %x were told, who are more than the author", item.Told)
+	if item := <-seen; len(item.Told) > 0 {
+		t.Errorf("the holder heard that %x were told", item.Told)
 	}
 }
 

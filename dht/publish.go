@@ -99,7 +99,7 @@ func (p *pusher) run(placements []*placement) {
 
 	var told []byte
 	if allDirect {
-		told = tagsOf(append(p.takers(answers), d.host.ID()))
+		told = tagsOf(p.takers(answers))
 	}
 	for i, to := range holders {
 		if allDirect || i >= Few {

@@ -91,12 +91,16 @@ func (d *DHT) keepRepairing() {
 			// Under constant churn, passes take at most half the time.
 			started := time.Now()
 			err = d.Repair(d.ctx)
-			if rest = min(time.Since(started), confirmTime); confirm == nil {
+			if rest = min(time.Since(started), confirmTime); err != nil {
+				confirm = time.After(confirmTime) // which begins by catching up
+			} else if confirm == nil {
 				confirm = time.After(d.lag())
 			}
 		case <-confirm:
 			err = d.exclusively(d.ctx, func() error { return d.confirm(d.ctx) })
-			if rest, confirm = 0, nil; err != nil || !d.Quiet() {
+			if rest, confirm = 0, nil; err != nil {
+				confirm = time.After(confirmTime)
+			} else if !d.Quiet() {
 				confirm = time.After(d.lag())
 			}
 		case <-sweeps.C:

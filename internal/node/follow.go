@@ -122,15 +122,14 @@ func (n *Node) keepInSync(ctx context.Context, r *round, watch *dht.Watch, pushe
 }
 
 func (n *Node) peek(r *round, next func() (chain.Time, bool, error)) (due chain.Time, more bool, changed <-chan struct{}, err error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if err = n.load(r); err == nil && r.Round == nil {
-		err = errUnknownRound
-	}
-	if err == nil {
+	err = n.look(r, func() (err error) {
+		if changed = r.changed; r.Round == nil {
+			return errUnknownRound
+		}
 		due, more, err = next()
-	}
-	return due, more, r.changed, err
+		return err
+	})
+	return due, more, changed, err
 }
 
 // syncRound runs sync, and then does what is due in the round.

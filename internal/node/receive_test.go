@@ -5,6 +5,8 @@ import (
 	"log/slog"
 	"sync"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/libp2p/go-libp2p/core/peer"
 
@@ -15,7 +17,7 @@ import (
 )
 
 func TestAnEarlyActionIsKeptOnlyWhileItsSenderWaits(t *testing.T) {
-	script, v := roundtest.Play(t, roundtest.Options{}, harmony.Reproduced, harmony.Reproduced)
+	script, v := roundtest.Play(t, roundtest.Options{}, harmony.Reproduced, harmony.Reproduced, harmony.Reproduced)
 	db, err := store.Open(t.TempDir(), slog.New(slog.DiscardHandler))
 	if err != nil {
 		t.Fatal(err)
@@ -46,7 +48,10 @@ func TestAnEarlyActionIsKeptOnlyWhileItsSenderWaits(t *testing.T) {
 			t.Errorf("stored: %t, with the refusal %v, and %d still early", stored != nil, seat.refusal, len(r.early))
 		}
 	}
+	beforeItsRequest := send(v[2].Offer)
 	send(script.Request)
+	r.awaitEarly(t.Context(), beforeItsRequest)
+	check(beforeItsRequest[0], true)
 
 	waitedFor := send(v[0].Grant)
 	var other sync.WaitGroup
@@ -61,4 +66,21 @@ func TestAnEarlyActionIsKeptOnlyWhileItsSenderWaits(t *testing.T) {
 	r.awaitEarly(ended, givenUp)
 	send(v[1].Offer)
 	check(givenUp[0], false)
+}
+
+func TestABatchWaitsUntilALullAndNoLongerThanItsLimit(t *testing.T) {
+	for busyFor, want := range map[time.Duration]time.Duration{0: lull, time.Second: time.Second + lull, time.Minute: maxEarlyWait} {
+		synctest.Test(t, func(t *testing.T) {
+			n, began := &Node{ctx: t.Context()}, time.Now()
+			for at := time.Duration(0); at <= busyFor; at += 100 * time.Millisecond {
+				defer time.AfterFunc(at, func() { n.lastBatch.Store(time.Now().UnixMilli()) }).Stop()
+			}
+			b := &batch{node: n}
+			for range 2 {
+				if err := b.await(func(ctx context.Context) { <-ctx.Done() }); err != nil || time.Since(began) != want {
+					t.Errorf("with peers busy for %v, it waited %v, and not %v: %v", busyFor, time.Since(began), want, err)
+				}
+			}
+		})
+	}
 }
