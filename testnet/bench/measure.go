@@ -83,11 +83,12 @@ func measure(ctx context.Context, o Options, s system, w *wire) (f Figures, err 
 			return f, err
 		}
 		o.say("  %d at a time: %.1f rounds a second", inFlight, rate)
+		climbing := rate > 1.2*f.Rate
 		if rate > f.Rate {
 			f.Rate, f.InFlight = rounded(rate), inFlight
 		}
-		// More at once would not fit in the time.
-		if rate*o.Each.Seconds() < float64(3*inFlight) {
+		// More at once would not fit in the time, and is not likely to help.
+		if !climbing && rate*o.Each.Seconds() < float64(3*inFlight) {
 			break
 		}
 	}
