@@ -170,7 +170,7 @@ func (d *DHT) carry(q *queue, deliver func(peer.ID, []Item) []error) {
 	items := make([]Item, len(parcels))
 	for i, p := range parcels {
 		if items[i] = p.Item; p.watch != nil {
-			p.watch.ask(&items[i])
+			d.unlessClosing(func() { p.watch.ask(&items[i]) })
 		}
 	}
 	for i, err := range deliver(q.to, items) {

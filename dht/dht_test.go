@@ -184,19 +184,23 @@ func TestAPushThatWatchesIsSentOnlyWhatItLacks(t *testing.T) {
 }
 
 func TestAHolderThatWaitsForALaterBatchGetsIt(t *testing.T) {
-	ctx, waiting := bounded(t), make(chan struct{})
+	ctx := bounded(t)
 	holder := dhttest.Start(t, network, &dhttest.Ledger{Judge: func(l *dhttest.Ledger, item dht.Item) dht.Receipt {
 		if string(item.Data) == "early" {
-			close(waiting)
+			l.Put([]byte("waiting"))
 			_ = l.Await(ctx, chain.Sum([]byte("awaited")))
 		}
 		return dht.Receipt{}
 	}})
 	author := dhttest.Start(t, network, new(dhttest.Ledger), holder.Addr)
+	first := author.Host.Network().ConnsToPeer(holder.Host.ID())
 	author.Place([]dht.Outgoing{{Item: dht.Item{Data: []byte("early")}}}, 0)
-	<-waiting
+	must(t, holder.Ledger.Await(ctx, chain.Sum([]byte("waiting"))))
 	author.Place([]dht.Outgoing{{Item: dht.Item{Data: []byte("awaited")}}}, 0)
 	must(t, holder.Ledger.Await(ctx, chain.Sum([]byte("early"))))
+	if first[0].IsClosed() {
+		t.Error("the second batch left only once the first had timed out")
+	}
 }
 
 func TestAWatchIsAstrayOnceANearerHolderIsKnown(t *testing.T) {

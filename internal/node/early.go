@@ -71,20 +71,29 @@ func (r *round) waitWhile(ctx context.Context, waiting func() bool) {
 	}
 }
 
-// await sends what cannot wait, and then calls wait with a context that ends at
-// the lull. A batch has one such time for all its waits.
-func (b *batch) await(wait func(context.Context)) (err error) {
-	if !b.canWait() {
-		err = b.sendSteps()
-	}
+// await calls wait with a context that ends at the lull. A batch has one such
+// time for all its waits. The rest of it is not held up for long meanwhile.
+func (b *batch) await(wait func(context.Context)) error {
 	if b.waitingSince.IsZero() {
 		b.waitingSince = time.Now()
 	}
 	ctx, cancel := context.WithDeadline(b.node.ctx, b.waitingSince.Add(maxEarlyWait))
 	defer cancel()
 	b.node.atLull(ctx, b.waitingSince, cancel)
-	wait(ctx)
-	return err
+	waited := make(chan struct{})
+	go func() {
+		defer close(waited)
+		wait(ctx)
+	}()
+	defer func() { <-waited }()
+	if b.canWait() {
+		select {
+		case <-waited:
+			return nil
+		case <-time.After(time.Until(b.waitingSince.Add(lull))):
+		}
+	}
+	return b.sendSteps()
 }
 
 // atLull calls end at the first lull after since, or once ctx has ended.

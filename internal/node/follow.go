@@ -14,8 +14,8 @@ const (
 	// retrySync is the first wait after a sync that reached nobody.
 	retrySync = 250 * time.Millisecond
 	// A push may have gone by an outdated lookup, so a round that was entered by
-	// one is synced once it has been still for the first of these times, and after the second.
-	firstCheck, secondCheck = 3 * time.Second, 30 * time.Second
+	// one is synced when it first falls still, and in any case a little later.
+	stillFor, checkAfter = 3 * time.Second, 30 * time.Second
 )
 
 func (n *Node) backOff(wait time.Duration) time.Duration { return min(2*wait, n.poll, renewal) }
@@ -52,6 +52,7 @@ func (n *Node) follow(request chain.CID, pushing bool) *dht.Watch {
 		}
 	})
 	if !started {
+		watch.Stop()
 		n.rounds.release(r)
 	}
 	return watch
@@ -72,9 +73,9 @@ func (n *Node) observe(ctx context.Context, r *round, next func() (chain.Time, b
 func (n *Node) keepInSync(ctx context.Context, r *round, watch *dht.Watch, pushed bool, next func() (due chain.Time, more bool, err error)) error {
 	renew := time.NewTicker(renewal)
 	defer renew.Stop()
-	var check, nextCheck <-chan time.Time
+	var still, check <-chan time.Time
 	if pushed {
-		check, nextCheck = time.After(firstCheck), time.After(secondCheck)
+		still, check = time.After(stillFor), time.After(checkAfter)
 	}
 	for retry, overdue := retrySync, retrySync; ; pushed = false {
 		started := time.Now()
@@ -102,12 +103,15 @@ func (n *Node) keepInSync(ctx context.Context, r *round, watch *dht.Watch, pushe
 			}
 			select {
 			case <-changed:
-				if nextCheck != nil {
-					check = time.After(firstCheck)
+				if still != nil {
+					still = time.After(stillFor)
 				}
+			case <-still:
+				watch.LookAfresh()
+				still, current = nil, false
 			case <-check:
 				watch.LookAfresh()
-				check, nextCheck, current = nextCheck, nil, false
+				still, current = nil, false
 			case <-renew.C:
 				current = !watch.IsAstray() && watch.Renew(ctx, 0) == nil
 			case <-watch.Stale():

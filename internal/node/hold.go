@@ -37,7 +37,9 @@ func (n *Node) hold(from peer.ID, items []dht.Item) ([]dht.Receipt, error) {
 		actions: make([]*harmony.Action, len(items)), receipts: make([]dht.Receipt, len(items)),
 		arrivals: make([]*arrival, len(items)),
 	}
-	n.lastBatch.Store(time.Now().UnixMilli())
+	if len(items) > 0 && !items[0].Pulled {
+		n.lastBatch.Store(time.Now().UnixMilli())
+	}
 	b.parse()
 	err := errors.Join(b.addToRounds(), b.file(), b.confirmRecords())
 	if err != nil {

@@ -78,7 +78,7 @@ type Node struct {
 	feeds             feeds
 	convened          convened
 	submitting        sync.Mutex
-	// lastBatch is when a peer last sent something to hold, in Unix milliseconds.
+	// lastBatch is when a peer last published here, in Unix milliseconds.
 	lastBatch atomic.Int64
 
 	// startLength is how long the chain was on disk at the start.

@@ -16,13 +16,19 @@ import (
 	"example.org/valid/internal/store"
 )
 
-func TestAnEarlyActionIsKeptOnlyWhileItsSenderWaits(t *testing.T) {
-	script, v := roundtest.Play(t, roundtest.Options{}, harmony.Reproduced, harmony.Reproduced, harmony.Reproduced)
+func emptyStore(t *testing.T) *store.Store {
+	t.Helper()
 	db, err := store.Open(t.TempDir(), slog.New(slog.DiscardHandler))
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer func() { _ = db.Close() }()
+	t.Cleanup(func() { _ = db.Close() })
+	return db
+}
+
+func TestAnEarlyActionIsKeptOnlyWhileItsSenderWaits(t *testing.T) {
+	script, v := roundtest.Play(t, roundtest.Options{}, harmony.Reproduced, harmony.Reproduced, harmony.Reproduced)
+	db := emptyStore(t)
 	n := &Node{agent: chain.NewKey().Agent(), rules: script.Rules, store: db, caps: Caps{}.orDefault()}
 	r := newRounds().acquire(script.Request.CID)
 	send := func(action *harmony.Action) []*arrival {
@@ -69,9 +75,10 @@ func TestAnEarlyActionIsKeptOnlyWhileItsSenderWaits(t *testing.T) {
 }
 
 func TestABatchWaitsUntilALullAndNoLongerThanItsLimit(t *testing.T) {
+	db := emptyStore(t)
 	for busyFor, want := range map[time.Duration]time.Duration{0: lull, time.Second: time.Second + lull, time.Minute: maxEarlyWait} {
 		synctest.Test(t, func(t *testing.T) {
-			n, began := &Node{ctx: t.Context()}, time.Now()
+			n, began := &Node{ctx: t.Context(), store: db}, time.Now()
 			for at := time.Duration(0); at <= busyFor; at += 100 * time.Millisecond {
 				defer time.AfterFunc(at, func() { n.lastBatch.Store(time.Now().UnixMilli()) }).Stop()
 			}

@@ -45,7 +45,7 @@ type round struct {
 	early []*arrival
 	// vetting has the offers whose look-up has begun.
 	vetting map[chain.CID]bool
-	// changed is closed, and replaced, whenever the round gains an action.
+	// changed is closed, and replaced, whenever the round gains an action or a record.
 	changed chan struct{}
 	judged  judgment
 }

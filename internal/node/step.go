@@ -52,6 +52,7 @@ func (n *Node) write(r *round, change func(*step) error) (*step, error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	err := n.load(r)
+	records := len(r.records)
 	if err == nil {
 		err = change(s)
 	}
@@ -61,7 +62,7 @@ func (n *Node) write(r *round, change func(*step) error) (*step, error) {
 	if err == nil && r.Round != nil {
 		err = s.doWhatIsDue()
 	}
-	if len(s.received)+len(s.signed) > 0 {
+	if len(s.received)+len(s.signed) > 0 || len(r.records) > records {
 		close(r.changed)
 		r.changed = make(chan struct{})
 		n.feeds.changed(r.request)
