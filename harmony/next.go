@@ -61,7 +61,8 @@ func (r *Round) Due(me Actor, now chain.Time) (chain.Time, bool) {
 		}
 		return at, true
 	}
-	return r.terms.RevealBy, me.SyncedAt < r.terms.RevealBy
+	// A node that returns late may have synced before it was free to sign.
+	return r.terms.RevealBy, me.SyncedAt < r.terms.RevealBy || r.nextReveal(me) != nil
 }
 
 func (r *Round) convenedBy(me Actor) bool {

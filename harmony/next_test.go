@@ -108,6 +108,20 @@ func TestANodeNeverSignsAConflict(t *testing.T) {
 	wantNext(t, s, actor(v[1], early), early, nil)
 }
 
+func TestALateNodeIsNotDoneUntilItHasRevealed(t *testing.T) {
+	s, v := seated(t, 3)
+	commitAll(v)
+	v[0].Close(v...)
+	late := s.Terms.RevealBy + 1
+	if _, more := s.Round().Due(actor(v[1], late), late); !more {
+		t.Error("it gives up with its verdict sealed")
+	}
+	v[1].Reveal(v[0])
+	if _, more := s.Round().Due(actor(v[1], late), late); more {
+		t.Error("it goes on after its reveal")
+	}
+}
+
 func TestPhases(t *testing.T) {
 	s := roundtest.New(t, 1, roundtest.Options{})
 	want := func(now chain.Time, phase harmony.Phase) {
