@@ -32,12 +32,15 @@ type batch struct {
 
 // hold validates items, stores the valid ones under one fsync, and acts on them.
 func (n *Node) hold(from peer.ID, items []dht.Item) ([]dht.Receipt, error) {
+	if len(items) == 0 { // as from a holder with nothing to list, which must not cost the wait for a shared fsync
+		return nil, nil
+	}
 	b := &batch{
 		node: n, from: from, items: items,
 		actions: make([]*harmony.Action, len(items)), receipts: make([]dht.Receipt, len(items)),
 		arrivals: make([]*arrival, len(items)),
 	}
-	if len(items) > 0 && !items[0].Pulled {
+	if !items[0].Pulled {
 		n.lastBatch.Store(time.Now().UnixMilli())
 	}
 	b.parse()
@@ -46,7 +49,7 @@ func (n *Node) hold(from peer.ID, items []dht.Item) ([]dht.Receipt, error) {
 		n.log.Error("cannot store what a peer sent", "error", err)
 		return nil, cmp.Or(b.finish(), errors.New("this node cannot store anything at present"))
 	}
-	if len(items) > 0 && items[0].Pulled && b.canWait() && n.spawn(func() { _ = b.finish() }) {
+	if items[0].Pulled && b.canWait() && n.spawn(func() { _ = b.finish() }) {
 		return b.receipts, nil // a failed store tells the daemon itself
 	}
 	return b.receipts, b.finish()
