@@ -39,14 +39,21 @@ func (d *daemons) launch(ctx context.Context, o Options, w *wire) error {
 	return nil
 }
 
+// secondComparison is how long after they meet nodes have compared their stores
+// again, unless the network is so large that they wait five minutes.
+const secondComparison = 40 * time.Second
+
 func (d *daemons) start(ctx context.Context, o Options, w *wire) error {
 	if err := d.launch(ctx, o, w); err != nil {
 		return err
 	}
 	// Nodes that have just met compare their stores, and half a minute later do so
-	// again. Only large stores make the second time worth waiting for.
+	// again. That must not fall while messages are counted, and with large stores
+	// it would slow everything.
+	began := time.Now()
+	awaitsQuiet := func() bool { return o.Stored > 0 || 3*o.Each > secondComparison/2 && time.Since(began) < secondComparison }
 	return d.each(func(n *node.Node) error {
-		for !n.Condition().Replicated || o.Stored > 0 && !n.Quiet() {
+		for !n.Condition().Replicated || awaitsQuiet() && !n.Quiet() {
 			select {
 			case <-time.After(250 * time.Millisecond):
 			case <-ctx.Done():
