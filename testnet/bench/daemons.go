@@ -51,7 +51,9 @@ func (d *daemons) start(ctx context.Context, o Options, w *wire) error {
 	// again. That must not fall while messages are counted, and with large stores
 	// it would slow everything.
 	began := time.Now()
-	awaitsQuiet := func() bool { return o.Stored > 0 || 3*o.Each > secondComparison/2 && time.Since(began) < secondComparison }
+	awaitsQuiet := func() bool {
+		return o.Stored > 0 || 3*o.Each > secondComparison/2 && time.Since(began) < secondComparison
+	}
 	return d.each(func(n *node.Node) error {
 		for !n.Condition().Replicated || awaitsQuiet() && !n.Quiet() {
 			select {
