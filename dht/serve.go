@@ -97,13 +97,20 @@ func (d *DHT) listHeld(receipts []Receipt) (listed int) {
 			continue
 		}
 		bases = append(bases, r.Needs)
-		// If the scan fails, the sender just sends more.
-		_ = d.ledger.Scan(r.Needs, Position{}, func(at Position) bool {
-			r.Has, listed = append(r.Has, at.CID), listed+1
-			return listed < maxListed
-		})
+		r.Has = d.firstHeld(r.Needs, maxListed-listed)
+		listed += len(r.Has)
 	}
 	return listed
+}
+
+// firstHeld returns up to limit CIDs under a basis, which a peer then need not
+// send. If the scan fails, the peer just sends more.
+func (d *DHT) firstHeld(basis chain.Hash, limit int) (cids []chain.CID) {
+	_ = d.ledger.Scan(basis, Position{}, func(at Position) bool {
+		cids = append(cids, at.CID)
+		return len(cids) < limit
+	})
+	return cids
 }
 
 func (d *DHT) serveList(from peer.ID, body []byte) ([]byte, error) {

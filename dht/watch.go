@@ -107,11 +107,7 @@ func (w *Watch) ask(item *Item) {
 	_, item.Watch = w.dht.watches.all[w]
 	w.dht.watches.mu.Unlock()
 	if item.Watch {
-		// If the scan fails, the holder just sends more.
-		_ = w.dht.ledger.Scan(w.basis, Position{}, func(at Position) bool {
-			item.Has = append(item.Has, at.CID)
-			return len(item.Has) < maxHas
-		})
+		item.Has = w.dht.firstHeld(w.basis, maxHas)
 	}
 }
 

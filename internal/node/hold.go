@@ -153,15 +153,17 @@ func (b *batch) addToRounds() (err error) {
 	}
 	var waiting []*round
 	for request, arrivals := range byRound {
-		r := b.node.rounds.acquire(request)
+		r, waits := b.node.rounds.acquire(request), false
 		err = errors.Join(err, b.write(r, func(s *step) error {
 			err := s.receive(arrivals)
-			if slices.ContainsFunc(arrivals, (*arrival).isEarly) && b.expects(s) && s.keepEarly(arrivals) {
-				waiting = append(waiting, b.node.rounds.acquire(request))
-			}
+			waits = slices.ContainsFunc(arrivals, (*arrival).isEarly) && b.expects(s) && s.keepEarly(arrivals)
 			return err
 		}))
-		b.node.rounds.release(r)
+		if waits {
+			waiting = append(waiting, r)
+		} else {
+			b.node.rounds.release(r)
+		}
 	}
 	if len(waiting) > 0 {
 		err = errors.Join(err, b.await(func(ctx context.Context) {

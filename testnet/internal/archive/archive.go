@@ -60,6 +60,7 @@ func Fill(ctx context.Context, dir nodedir.Dir, network harmony.Network, n int, 
 				return err
 			}
 			if stored++; stored%10_000 == 0 {
+				// The store keeps a note of each value until it is synced.
 				if err := db.Sync(); err != nil {
 					return err
 				}
