@@ -75,6 +75,7 @@ type Ledger interface {
 
 // Config describes a node's place in a network.
 type Config struct {
+	// Host is from p2p.NewHost.
 	Host host.Host
 	// Wire is the one that Host was made with, if any.
 	Wire    libp2p.Option

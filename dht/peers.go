@@ -13,6 +13,8 @@ import (
 	"github.com/libp2p/go-libp2p/core/network"
 	"github.com/libp2p/go-libp2p/core/peer"
 	"github.com/libp2p/go-libp2p/p2p/host/eventbus"
+
+	"example.org/valid/p2p"
 )
 
 const (
@@ -134,8 +136,7 @@ func (d *DHT) dial(info peer.AddrInfo) error {
 // connect returns once the peer has said that it belongs to the network.
 func (d *DHT) connect(ctx context.Context, info peer.AddrInfo) error {
 	for {
-		// A forced dial skips libp2p's own backoff, which outlasts a quick restart.
-		if err := d.host.Connect(network.WithForceDirectDial(ctx, "roster"), info); err != nil || d.isMember(info.ID) {
+		if err := p2p.Meet(ctx, d.host, info); err != nil || d.isMember(info.ID) {
 			return err
 		}
 		if protocols, _ := d.host.Peerstore().GetProtocols(info.ID); len(protocols) == 0 {

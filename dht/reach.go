@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/libp2p/go-libp2p/core/host"
 	"github.com/libp2p/go-libp2p/core/network"
 	"github.com/libp2p/go-libp2p/core/peer"
 	"golang.org/x/sync/errgroup"
@@ -94,7 +95,7 @@ func (d *DHT) keepProbing() {
 			// Only a peer in the table is named to others, or made a holder.
 			if (d.kad.RoutingTable().Find(p) != "" || d.reach.isHidden(p)) && d.reach.claim(p) {
 				probes.Go(func() error {
-					d.noteReach(p, d.dialledOut(p) || d.dialBack(prober.Network(), p))
+					d.noteReach(p, d.dialledOut(p) || d.dialBack(prober, p))
 					return nil
 				})
 			}
@@ -109,12 +110,11 @@ func (d *DHT) dialledOut(p peer.ID) bool {
 	})
 }
 
-func (d *DHT) dialBack(prober network.Network, p peer.ID) bool {
+func (d *DHT) dialBack(prober host.Host, p peer.ID) bool {
 	ctx, cancel := context.WithTimeout(d.ctx, dialTimeout)
 	defer cancel()
-	prober.Peerstore().AddAddrs(p, d.host.Peerstore().Addrs(p), dialTimeout)
-	_, err := prober.DialPeer(network.WithForceDirectDial(ctx, "probe"), p)
-	_ = prober.ClosePeer(p)
+	_, err := p2p.Dial(ctx, prober, d.host.Peerstore().PeerInfo(p))
+	_ = prober.Network().ClosePeer(p)
 	return err == nil
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/libp2p/go-libp2p/core/crypto"
 	"github.com/libp2p/go-libp2p/core/host"
 	"github.com/libp2p/go-libp2p/core/peer"
+	"github.com/libp2p/go-libp2p/p2p/protocol/identify"
 	quic "github.com/libp2p/go-libp2p/p2p/transport/quic"
 	"github.com/libp2p/go-libp2p/p2p/transport/tcp"
 	"github.com/libp2p/go-libp2p/p2p/transport/websocket"
@@ -69,15 +70,20 @@ func NewHost(cfg Config) (host.Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	return hangsUpFirst{h}, nil
+	return hangsUpFirst{h.(identifier)}, nil
+}
+
+type identifier interface {
+	host.Host
+	IDService() identify.IDService
 }
 
 // hangsUpFirst closes its connections before the rest. libp2p's own Close stops
 // reading identify's events while peers can still cause them, and after 16 it
 // waits for ever.
-type hangsUpFirst struct{ host.Host }
+type hangsUpFirst struct{ identifier }
 
-func (h hangsUpFirst) Close() error { return errors.Join(h.Network().Close(), h.Host.Close()) }
+func (h hangsUpFirst) Close() error { return errors.Join(h.Network().Close(), h.identifier.Close()) }
 
 // Listen makes h listen on addr, and returns the address with the port that it
 // got. Calls for one host must not overlap.

@@ -48,13 +48,7 @@ func handle(ctx context.Context, _ peer.ID, op Op, body []byte) ([]byte, error) 
 // pair returns a client, and the host of a server that it is connected to.
 func pair(t *testing.T, listen string) (*Client, host.Host) {
 	t.Helper()
-	var hosts [2]host.Host
-	for i := range hosts {
-		h, err := NewHost(Config{})
-		must(t, err)
-		t.Cleanup(func() { _ = h.Close() })
-		hosts[i] = h
-	}
+	hosts := [2]host.Host{newHost(t, Config{}), newHost(t, Config{})}
 	t.Cleanup(Serve(hosts[1], testProtocol, handle).Close)
 	addr, err := Listen(hosts[1], ma.StringCast(listen))
 	must(t, err)
