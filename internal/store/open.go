@@ -81,7 +81,7 @@ func open(dir string, log *slog.Logger, options *pebble.Options) (*Store, error)
 	}
 	s := &Store{halt: &halt{dir: dir, done: make(chan struct{})}, unsynced: map[chain.CID]uint64{}}
 	s.sizes, _ = simplelru.NewLRU[chain.Agent, uint64](4096, nil)
-	s.disk = &haltingFS{FS: options.FS, halt: s.halt, unlock: func() error { return nil }}
+	s.disk = &haltingFS{FS: paddingFS{options.FS}, halt: s.halt, unlock: func() error { return nil }}
 	options.FS, options.Logger = s.disk, pebbleLog{log, s.halt}
 	options.FormatMajorVersion = pebble.FormatTableFormatV6
 	options.CacheSize, options.MemTableSize = cacheSize(dir), memTableSize
