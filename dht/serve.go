@@ -26,7 +26,13 @@ func (d *DHT) metered(answer p2p.Handler) p2p.Handler {
 	}
 }
 
-func (d *DHT) answer(ctx context.Context, from peer.ID, op p2p.Op, body []byte) ([]byte, error) {
+func (d *DHT) answer(ctx context.Context, from peer.ID, op p2p.Op, body []byte) (reply []byte, err error) {
+	if op == opPing || op == opOffer {
+		defer func() {
+			d.counters.upkeep.Add(1)
+			d.counters.upkeepBytes.Add(uint64(len(body) + len(reply)))
+		}()
+	}
 	switch op {
 	case opPing:
 		return d.servePing(from), nil

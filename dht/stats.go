@@ -2,7 +2,9 @@ package dht
 
 import "sync/atomic"
 
-type counters struct{ calls, taken, refused, throttled, offered, handed atomic.Uint64 }
+type counters struct {
+	calls, throttled, taken, refused, offered, handed, upkeep, upkeepBytes atomic.Uint64
+}
 
 // Stats count what a node has done since it started.
 type Stats struct {
@@ -13,10 +15,16 @@ type Stats struct {
 	// Offered are the slots that its repair has compared with a holder, and
 	// Handed those that it then filled.
 	Offered, Handed uint64
+	// Upkeep are the pings and offers among the calls, which come with time and not
+	// with what is published. UpkeepBytes are theirs and their replies'.
+	Upkeep, UpkeepBytes uint64
 }
 
 // Stats returns the counts so far.
 func (d *DHT) Stats() Stats {
 	c := &d.counters
-	return Stats{c.calls.Load(), c.throttled.Load(), c.taken.Load(), c.refused.Load(), c.offered.Load(), c.handed.Load()}
+	return Stats{
+		c.calls.Load(), c.throttled.Load(), c.taken.Load(), c.refused.Load(),
+		c.offered.Load(), c.handed.Load(), c.upkeep.Load(), c.upkeepBytes.Load(),
+	}
 }

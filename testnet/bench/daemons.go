@@ -39,23 +39,14 @@ func (d *daemons) launch(ctx context.Context, o Options, w *wire) error {
 	return nil
 }
 
-// secondComparison is how long after they meet nodes have compared their stores
-// again, unless the network is so large that they wait five minutes.
-const secondComparison = 40 * time.Second
-
 func (d *daemons) start(ctx context.Context, o Options, w *wire) error {
 	if err := d.launch(ctx, o, w); err != nil {
 		return err
 	}
 	// Nodes that have just met compare their stores, and half a minute later do so
-	// again. That must not fall while messages are counted, and with large stores
-	// it would slow everything.
-	began := time.Now()
-	awaitsQuiet := func() bool {
-		return o.Stored > 0 || 3*o.Each > secondComparison/2 && time.Since(began) < secondComparison
-	}
+	// again. With large stores that would slow everything.
 	return d.each(func(n *node.Node) error {
-		for !n.Condition().Replicated || awaitsQuiet() && !n.Quiet() {
+		for !n.Condition().Replicated || o.Stored > 0 && !n.Quiet() {
 			select {
 			case <-time.After(250 * time.Millisecond):
 			case <-ctx.Done():
@@ -108,6 +99,15 @@ func (d *daemons) settle(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func (d *daemons) upkeep() (sent traffic) {
+	for i := range d.cluster.Nodes {
+		stats := d.node(i).Stats()
+		sent.messages += 2 * float64(stats.Upkeep) // a call and its reply
+		sent.bytes += float64(stats.UpkeepBytes)
+	}
+	return sent
 }
 
 func (d *daemons) each(do func(*node.Node) error) error {

@@ -20,6 +20,8 @@ type system interface {
 	play(ctx context.Context, cast []int) (time.Duration, error)
 	// settle returns once every copy has been placed.
 	settle(context.Context) error
+	// upkeep returns what has been sent so far that no round caused.
+	upkeep() traffic
 	close() error
 }
 
@@ -27,14 +29,15 @@ type system interface {
 type Figures struct {
 	// P50 and P99 are of Timed rounds that ran one at a time. Messages and Bytes
 	// are what all nodes together sent during the median one, with every copy,
-	// less what they send in that time when idle.
+	// but for upkeep.
 	P50      float64 `json:"p50_ms"`
 	P99      float64 `json:"p99_ms"`
 	Timed    int     `json:"rounds_timed"`
 	Messages float64 `json:"messages_per_round"`
 	Bytes    float64 `json:"bytes_per_round"`
-	// Upkeep is the messages that an idle node sends each second.
-	Upkeep float64 `json:"idle_messages_per_node_s"`
+	// Upkeep is the messages that a node sent each second meanwhile, to watch
+	// its neighbours and compare stores with them.
+	Upkeep float64 `json:"upkeep_messages_per_node_s"`
 	// Rate is the best that was reached, with InFlight rounds at once. The clock
 	// runs until their last copy is placed.
 	Rate     float64 `json:"rounds_per_s"`
@@ -52,13 +55,12 @@ func measure(ctx context.Context, o Options, s system, w *wire) (f Figures, err 
 	if _, err := o.rate(ctx, s, 4); err != nil {
 		return f, err
 	}
-	idle := w.sent.begin()
-	time.Sleep(o.Each)
-	upkeep := idle()
+	forRounds := func() traffic { return w.sent.total().less(s.upkeep()) }
+	began, upkeep := time.Now(), s.upkeep()
 	var times []time.Duration
 	var messages, bytes []float64
-	for until := time.Now().Add(o.Each); time.Now().Before(until); {
-		playing := w.sent.begin()
+	for len(times) == 0 || time.Since(began) < o.Each {
+		before := forRounds()
 		took, err := s.play(ctx, o.cast())
 		if err == nil {
 			time.Sleep(rest + 2*o.RTT)
@@ -67,13 +69,13 @@ func measure(ctx context.Context, o Options, s system, w *wire) (f Figures, err 
 		if err != nil {
 			return f, err
 		}
-		sent := playing().less(upkeep)
+		sent := forRounds().less(before)
 		times, messages, bytes = append(times, took), append(messages, sent.messages), append(bytes, sent.bytes)
 	}
 	f = Figures{
 		P50: rounded(percentile(times, 50).Seconds() * 1000), P99: rounded(percentile(times, 99).Seconds() * 1000), Timed: len(times),
 		Messages: math.Round(percentile(messages, 50)), Bytes: math.Round(percentile(bytes, 50)),
-		Upkeep: rounded(upkeep.messages / upkeep.seconds / float64(o.Nodes)),
+		Upkeep: rounded(s.upkeep().less(upkeep).messages / time.Since(began).Seconds() / float64(o.Nodes)),
 	}
 	o.say("  one at a time: %.1f ms", f.P50)
 

@@ -154,6 +154,9 @@ func (n textbookNode) find(ctx context.Context, keys []string) error {
 // settle has nothing to wait for: a PutValue returns with its copies placed.
 func (*textbook) settle(context.Context) error { return nil }
 
+// upkeep is none, with the refreshing of tables off.
+func (*textbook) upkeep() traffic { return traffic{} }
+
 func (t *textbook) close() (err error) {
 	for _, n := range t.nodes {
 		err = errors.Join(err, n.Close(), n.Host().Close())

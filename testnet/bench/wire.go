@@ -69,21 +69,14 @@ type tally struct {
 	messages, bytes atomic.Int64
 }
 
-// traffic is what was sent in some time.
-type traffic struct{ messages, bytes, seconds float64 }
+type traffic struct{ messages, bytes float64 }
 
-// begin returns a function that says what has been sent since.
-func (t *tally) begin() func() traffic {
-	messages, bytes, began := t.messages.Load(), t.bytes.Load(), time.Now()
-	return func() traffic {
-		return traffic{float64(t.messages.Load() - messages), float64(t.bytes.Load() - bytes), time.Since(began).Seconds()}
-	}
+func (t traffic) less(part traffic) traffic {
+	return traffic{t.messages - part.messages, t.bytes - part.bytes}
 }
 
-// less takes away what goes on meanwhile at the rate of background.
-func (t traffic) less(background traffic) traffic {
-	share := t.seconds / background.seconds
-	return traffic{t.messages - share*background.messages, t.bytes - share*background.bytes, t.seconds}
+func (t *tally) total() traffic {
+	return traffic{float64(t.messages.Load()), float64(t.bytes.Load())}
 }
 
 func (t *tally) LogSentMessageStream(size int64, _ protocol.ID, _ peer.ID) {
