@@ -78,8 +78,7 @@ func (d *DHT) Repaired() bool {
 
 func (d *DHT) keepRepairing() {
 	var confirm <-chan time.Time
-	sweeps := time.NewTicker(sweepInterval)
-	defer sweeps.Stop()
+	sweep := nextSweep()
 	for rest := time.Duration(0); ; {
 		var err error
 		select {
@@ -103,7 +102,8 @@ func (d *DHT) keepRepairing() {
 			} else if !d.Quiet() {
 				confirm = time.After(d.lag())
 			}
-		case <-sweeps.C:
+		case <-sweep:
+			sweep = nextSweep()
 			err = d.exclusively(d.ctx, func() error { return d.sweep(time.Now()) })
 		case <-d.ctx.Done():
 			return

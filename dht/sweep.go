@@ -3,6 +3,7 @@ package dht
 import (
 	"crypto/rand"
 	"errors"
+	mathrand "math/rand/v2"
 	"slices"
 	"time"
 
@@ -10,6 +11,9 @@ import (
 )
 
 const sweepInterval = time.Minute
+
+// nextSweep varies the interval, so that nodes that start together do not sweep together.
+func nextSweep() <-chan time.Time { return time.After(sweepInterval/2 + mathrand.N(sweepInterval)) }
 
 // A lap goes round the key space, a few runs of slots at each sweep.
 type lap struct {

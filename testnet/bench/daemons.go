@@ -39,14 +39,23 @@ func (d *daemons) launch(ctx context.Context, o Options, w *wire) error {
 	return nil
 }
 
+// secondComparison is how long after they meet nodes have compared their stores
+// again, unless the network is so large that they wait five minutes.
+const secondComparison = 40 * time.Second
+
 func (d *daemons) start(ctx context.Context, o Options, w *wire) error {
 	if err := d.launch(ctx, o, w); err != nil {
 		return err
 	}
 	// Nodes that have just met compare their stores, and half a minute later do so
-	// again. With large stores that would slow everything.
+	// again, with all that was filed meanwhile. That is no part of a round, and only
+	// the shortest runs are over before it.
+	began := time.Now()
+	awaitsQuiet := func() bool {
+		return o.Stored > 0 || o.Each > time.Second && time.Since(began) < secondComparison
+	}
 	return d.each(func(n *node.Node) error {
-		for !n.Condition().Replicated || o.Stored > 0 && !n.Quiet() {
+		for !n.Condition().Replicated || awaitsQuiet() && !n.Quiet() {
 			select {
 			case <-time.After(250 * time.Millisecond):
 			case <-ctx.Done():
