@@ -90,7 +90,7 @@ func measure(ctx context.Context, o Options, s system, w *wire) (f Figures, err 
 			f.Rate, f.InFlight = rounded(rate), inFlight
 		}
 		// More at once would not fit in the time, and is not likely to help.
-		if !climbing && rate*o.Each.Seconds() < float64(3*inFlight) {
+		if !climbing && rate*o.Each.Seconds() < float64(2*inFlight) {
 			break
 		}
 	}
