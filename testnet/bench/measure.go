@@ -77,7 +77,7 @@ func measure(ctx context.Context, o Options, s system, w *wire) (f Figures, err 
 		Messages: math.Round(percentile(messages, 50)), Bytes: math.Round(percentile(bytes, 50)),
 		Upkeep: rounded(s.upkeep().less(upkeep).messages / time.Since(began).Seconds() / float64(o.Nodes)),
 	}
-	o.say("  one at a time: %.1f ms", f.P50)
+	o.say("  one at a time: %.1f ms, and %.0f messages", f.P50, f.Messages)
 
 	for inFlight := 4; inFlight <= maxInFlight; inFlight *= 2 {
 		rate, err := o.rate(ctx, s, inFlight)
