@@ -15,10 +15,10 @@ const meshTime = 1200 * time.Millisecond
 
 func (d *DHT) startGossip() error {
 	// Every node gets each announcement once for each link of the mesh, and one
-	// that is lost is still listed. So the mesh is as thin as holds together, and
-	// each node tells one more peer what it has, in case a part is cut off.
+	// that is lost is still listed. So the mesh is thin. With a link fewer, it
+	// often falls apart in a network of a dozen nodes.
 	mesh := pubsub.DefaultGossipSubParams()
-	mesh.D, mesh.Dlo, mesh.Dhi, mesh.Dscore, mesh.Dout = 2, 2, 3, 1, 0
+	mesh.D, mesh.Dlo, mesh.Dhi, mesh.Dscore, mesh.Dout = 3, 2, 4, 1, 0
 	mesh.Dlazy, mesh.GossipFactor, mesh.HistoryGossip = 1, 0, 1
 	// Announcements are signed actions, so gossip need not sign them again.
 	gossip, err := pubsub.NewGossipSub(d.ctx, d.host,
